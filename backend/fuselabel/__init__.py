@@ -1,0 +1,1 @@
+"""Fuselabel: fused detections, corrected by people."""
