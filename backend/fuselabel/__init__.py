@@ -1,1 +1,5 @@
 """Fuselabel: fused detections, corrected by people."""
+
+from fuselabel import telemetry
+
+telemetry.turn_off()
