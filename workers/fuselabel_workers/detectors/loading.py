@@ -1,0 +1,57 @@
+"""From a spec to a detector, with weights loaded once per process."""
+
+import importlib
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from fuselabel.detector_specs import Spec, parse_spec
+from fuselabel_workers.detectors.interface import Detector, LoadError, Model, describe
+from fuselabel_workers.detectors.views import ViewedModel
+
+# By the spec's prefix: the adapter's module, and the pip extra that brings its libraries.
+ADAPTERS = {
+    "hf": ("transformers_models", "detectors"),
+}
+MODELS_KEPT = 16
+
+_lock = threading.Lock()
+
+
+def load_detector(spec: str, project_classes: Sequence[str] = ()) -> Detector:
+    """Load a detector, or reuse it. Text-prompted models look for `project_classes`."""
+    try:
+        parsed = parse_spec(spec)
+        with _lock:
+            model = _load_model(parsed.adapter, parsed.source, _last_change(parsed))
+            return _viewed(model, parsed, tuple(project_classes) if model.uses_prompts else ())
+    except Exception as error:
+        raise LoadError(describe(error)) from error
+
+
+def _last_change(spec: Spec) -> int:
+    """Part of the cache key, so that weights saved over the old ones are loaded anew."""
+    path = Path(spec.source.rpartition("=")[2]).expanduser()
+    if spec.safe_over_http or not path.exists():
+        return 0
+    files = path.iterdir() if path.is_dir() else [path]
+    return max((file.stat().st_mtime_ns for file in files), default=0)
+
+
+@lru_cache(maxsize=MODELS_KEPT)
+def _load_model(adapter: str, source: str, last_change: int) -> Model:
+    module_name, extra = ADAPTERS[adapter]
+    try:
+        module = importlib.import_module(f"fuselabel_workers.detectors.adapters.{module_name}")
+    except ModuleNotFoundError as error:
+        raise LoadError(
+            f"{error.name} is not installed; it comes with the pip extra fuselabel[{extra}]"
+        ) from error
+    model: Model = module.load(source)
+    return model
+
+
+@lru_cache(maxsize=2 * MODELS_KEPT)
+def _viewed(model: Model, spec: Spec, prompts: tuple[str, ...]) -> Detector:
+    return ViewedModel(model.prompted(prompts), spec.view)
