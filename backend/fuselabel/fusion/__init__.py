@@ -1,0 +1,42 @@
+"""Fuse several detectors' boxes into one proposal, and learn from its correction."""
+
+from fuselabel.fusion.counts import BksKey, Counts
+from fuselabel.fusion.data import (
+    Bank,
+    Correction,
+    Detections,
+    Detector,
+    Flag,
+    Frame,
+    Proposal,
+    Vote,
+)
+from fuselabel.fusion.diversity import PairCounts, mean_disagreement
+from fuselabel.fusion.engine import FIT_WINDOW, Model, fit, propose, refit_due, warm_up
+from fuselabel.fusion.evidence import tally
+from fuselabel.fusion.settings import FusionSettings
+from fuselabel.fusion.tallies import Tally
+
+__all__ = [
+    "FIT_WINDOW",
+    "Bank",
+    "BksKey",
+    "Correction",
+    "Counts",
+    "Detections",
+    "Detector",
+    "Flag",
+    "Frame",
+    "FusionSettings",
+    "Model",
+    "PairCounts",
+    "Proposal",
+    "Tally",
+    "Vote",
+    "fit",
+    "mean_disagreement",
+    "propose",
+    "refit_due",
+    "tally",
+    "warm_up",
+]

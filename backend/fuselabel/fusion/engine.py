@@ -1,0 +1,54 @@
+"""The calls that the server, the replay and the benchmarks share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fuselabel.fusion.counts import Counts
+from fuselabel.fusion.data import Bank, Correction, Detections, Detector, Frame, Proposal
+from fuselabel.fusion.evidence import tally
+from fuselabel.fusion.settings import FusionSettings
+from fuselabel.fusion.vote import propose_by_vote
+
+FIT_WINDOW = 2000
+
+
+@dataclass(frozen=True)
+class Model:
+    data: bytes
+
+    def to_bytes(self) -> bytes:
+        return self.data
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        return cls(data)
+
+
+def refit_due(frames_learned: int, frames_at_last_fit: int) -> bool:
+    return frames_learned - frames_at_last_fit >= min(max(3, frames_at_last_fit // 4), 500)
+
+
+def fit(
+    examples: Sequence[tuple[Frame, Correction]], bank: Bank, settings: FusionSettings
+) -> Model | None:
+    """The vote needs no fitted model."""
+    return None
+
+
+def propose(
+    frame: Frame, bank: Bank, counts: Counts, model: Model | None, settings: FusionSettings
+) -> Proposal:
+    """Fuse one frame. This changes nothing."""
+    return propose_by_vote(frame, bank, counts, settings)
+
+
+def warm_up() -> None:
+    """Compile every kernel, or load it from the disk cache."""
+    bank = Bank((Detector(0, (0,)),), (0,))
+    boxes, labels = np.array([[0.0, 0.0, 1.0, 1.0]]), np.zeros(1, np.int64)
+    frame = Frame({0: Detections(boxes, labels, np.ones(1))}, (1, 1))
+    counts = Counts()
+    counts.add(tally(frame, Correction(boxes, labels, np.ones(1, np.bool_), boxes[:0]), bank))
+    propose(frame, bank, counts, None, FusionSettings(method="vote"))

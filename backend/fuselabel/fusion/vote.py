@@ -1,0 +1,33 @@
+"""F-SAL as published: keep what a majority found, combine the labels, flag doubt."""
+
+import numpy as np
+
+from fuselabel.fusion.association import Tuples, associate
+from fuselabel.fusion.combiners import combine
+from fuselabel.fusion.counts import Counts
+from fuselabel.fusion.data import MAX_HIDDEN, Bank, Flag, Frame, Proposal
+from fuselabel.fusion.settings import FusionSettings
+from fuselabel.fusion.stack import stack_detections
+from fuselabel.fusion.uncertainty import is_doubtful, rank_classes
+
+MAJORITY = 0.5
+
+
+def propose_by_vote(frame: Frame, bank: Bank, counts: Counts, settings: FusionSettings) -> Proposal:
+    tuples = associate(stack_detections(frame, bank), bank)
+    shown = tuples.support > MAJORITY
+    if len(shown) > MAX_HIDDEN:
+        listed = np.argsort(-tuples.support, kind="stable")[: np.count_nonzero(shown) + MAX_HIDDEN]
+        tuples, shown = Tuples(*(column[listed] for column in tuples)), shown[listed]
+    distribution = combine(settings.combiner, tuples, frame, bank, counts)
+    classes, shares = rank_classes(distribution)
+    return Proposal(
+        boxes=tuples.boxes,
+        labels=classes[:, 0],
+        shown=shown,
+        confidence=shares[:, 0] * tuples.support,
+        flags=is_doubtful(distribution, shares, settings) * Flag.CLASS.value,
+        members=tuples.members,
+        alternatives=classes[:, 1:],
+        alternative_probabilities=shares[:, 1:],
+    )
