@@ -1,3 +1,134 @@
+import { Loader } from "@mantine/core";
+import { useInterval, useWindowEvent } from "@mantine/hooks";
+import { IconCube } from "@tabler/icons-react";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useNavigate, useParams } from "react-router";
+
+import type { Schemas } from "../api/client";
+import { setClasses } from "./model/store";
+import { LocalDrafts } from "./session/localDrafts";
+import { server } from "./session/server";
+import { Session, type SessionState } from "./session/Session";
+import css from "./ui/editor.module.css";
+import { Failure, LinkButton, Notice } from "./ui/Notice";
+import { projectQuery, userQuery } from "./ui/queries";
+import { Workspace } from "./ui/Workspace";
+
+type Project = Schemas["ProjectOut"];
+
+const HEARTBEAT_MS = 60_000;
+const DETECTOR_COLORS = ["#5ee6ff", "#ff8ad8", "#c6f36b", "#c3beff", "#ffa98a", "#f3f4f8"];
+
 export function EditorPage() {
-  return null;
+  const projectId = Number(useParams().projectId);
+  const user = useQuery(userQuery);
+  const project = useQuery(projectQuery(projectId));
+  if (user.data && project.data?.kind === "image") {
+    return <Editor key={projectId} userId={user.data.id} project={project.data} />;
+  }
+  const error = user.error ?? project.error;
+  return (
+    <div className={css.editor}>
+      {error ? (
+        <Failure error={error} exit="/" />
+      ) : project.data?.kind === "lidar" ? (
+        <Notice
+          icon={<IconCube size={30} />}
+          title="Lidar has no editor in the browser yet"
+          text="This project's frames can be labelled through the REST API."
+        >
+          <LinkButton to={`/projects/${projectId}`}>Go to the project</LinkButton>
+        </Notice>
+      ) : (
+        <Notice icon={<Loader size={28} />} title="" />
+      )}
+    </div>
+  );
+}
+
+function Editor({ userId, project }: { userId: number; project: Project }) {
+  const [session] = useState(
+    () => new Session(project.id, server, new LocalDrafts(localStorage, userId, project.id)),
+  );
+  useEffect(() => session.start(), [session]);
+  useProject(session, project);
+  useAddress(session, project.name);
+
+  // A tab left in the background lets its frame go back to the queue.
+  const renewLease = () => void (document.hidden || session.renewLease());
+  useInterval(renewLease, HEARTBEAT_MS, { autoInvoke: true });
+  useWindowEvent("focus", renewLease);
+  useWindowEvent("online", () => void session.flush());
+  useWindowEvent("blur", () => void session.flush());
+  useWindowEvent("beforeunload", (event) => {
+    if (session.state.getState().save.atRisk) event.preventDefault();
+  });
+
+  // Every new frame changes the address, which must not redraw the whole page.
+  return useMemo(
+    () => <Workspace session={session} projectName={project.name} />,
+    [session, project.name],
+  );
+}
+
+/** Keeps the editor's classes and detectors in step with the project's. */
+function useProject({ editor }: Session, { id, classes, detectors }: Project): void {
+  useEffect(() => setClasses(editor, classes), [editor, classes]);
+  useEffect(() => {
+    const looks = detectors.map(({ id, name }, index) => {
+      const color = DETECTOR_COLORS[index % DETECTOR_COLORS.length] ?? "#fff";
+      return [id, { name, color }] as const;
+    });
+    editor.setState({ detectors: new Map(looks) });
+  }, [editor, detectors]);
+
+  const queries = useQueryClient();
+  useEffect(
+    () =>
+      editor.subscribe((state, before) => {
+        if (state.evidence === before.evidence) return;
+        const known = [...state.evidence.values()].every(
+          ({ proposed: { classId }, sources }) =>
+            (classId === null || state.classes.has(classId)) &&
+            sources.every(({ detectorId }) => state.detectors.has(detectorId)),
+        );
+        if (!known || !state.classes.size) void queries.invalidateQueries(projectQuery(id));
+      }),
+    [editor, queries, id],
+  );
+}
+
+/** Keeps the address and the frame on screen the same, whichever of them changes. */
+function useAddress(session: Session, projectName: string): void {
+  const navigate = useNavigate();
+  const { frameId } = useParams();
+  const queuePath = `/projects/${session.projectId}/label`;
+  const pathOf = (id: string | number | undefined) =>
+    id === undefined ? queuePath : `/projects/${session.projectId}/frames/${id}`;
+
+  const showAddress = useEffectEvent(({ task }: SessionState, replace: boolean) => {
+    document.title = [task?.frame.name, projectName, "Fuselabel"].filter(Boolean).join(" · ");
+    const path = pathOf(task?.frame.id);
+    if (location.pathname !== path) void navigate(path, { replace });
+  });
+  const followAddress = useEffectEvent(async () => {
+    // React may report an address that the session has already left behind.
+    if (location.pathname.replace(/\/$/, "") !== pathOf(frameId)) return;
+    await session.follow(frameId === undefined ? null : Number(frameId));
+    // If that frame could not be opened, the one on screen takes its address back.
+    const state = session.state.getState();
+    if (state.task && session.active) showAddress(state, true);
+  });
+
+  useEffect(
+    () =>
+      session.state.subscribe((state, before) => {
+        if (state.task === before.task || !session.active) return;
+        showAddress(state, location.pathname === queuePath);
+      }),
+    [session, queuePath],
+  );
+  useEffect(() => void followAddress(), [frameId]);
+  useEffect(() => () => void (document.title = "Fuselabel"), []);
 }

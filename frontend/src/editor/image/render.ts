@@ -1,0 +1,196 @@
+/**
+ * Draws the stage in three layers: the photo, the boxes at rest, and whatever follows the pointer.
+ * A drag repaints only the last, so its cost does not depend on how many boxes there are.
+ */
+
+import { openFlags, reasonFor } from "../model/attention";
+import { classLook, itemLook } from "../model/classes";
+import { openCandidates } from "../model/edits";
+import type { Item } from "../model/item";
+import { describeSize, rect, type Rect } from "../model/shape";
+import { selectedItems, type EditorState } from "../model/store";
+import * as paint from "./paint";
+import { AMBER, INK, TAG_HEIGHT, type Pen, type TagPart } from "./paint";
+import { area, between, grown, overlaps } from "./rects";
+import { reshaping, type Gesture } from "./tools";
+import { screenRect, wholeRect, type ScreenPoint, type Size, type Viewport } from "./viewport";
+
+export interface Scene {
+  readonly state: EditorState;
+  readonly view: Viewport;
+  readonly stage: Size;
+  readonly image: Size;
+}
+
+/** More tags than this would bury the photo. */
+const MAX_TAGS = 60;
+/** Above this many boxes in view, the shading that sets each off from the photo is left out. */
+const CROWD = 150;
+/** From this zoom on, pixels are shown as squares, so that edges can be placed exactly. */
+const SHOW_PIXELS = 6;
+
+export function drawPhoto(pen: Pen, { view, image }: Scene, photo: CanvasImageSource | null): void {
+  const box = screenRect(view, wholeRect(image));
+  if (!photo) return paint.wash(pen, box, "#1e2332", 1);
+  pen.imageSmoothingEnabled = view.scale < SHOW_PIXELS;
+  pen.imageSmoothingQuality = view.scale < 0.5 ? "medium" : "low";
+  pen.drawImage(photo, box.x1, box.y1, box.x2 - box.x1, box.y2 - box.y1);
+}
+
+const flagsOf = (state: EditorState, item: Item) => openFlags(item, state.evidence.get(item.id));
+
+function tagParts(state: EditorState, item: Item): TagPart[] {
+  const { name, color } = itemLook(state.classes, item);
+  const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
+  const reasons = flagsOf(state, item).map((flag) => reasonFor(flag).short);
+  const warning = reasons.length ? [{ text: `! ${reasons.join(" ")}`, color: AMBER }] : [];
+  return [{ text, color }, ...warning];
+}
+
+/** Above the box, and within the stage. */
+function tagPlace(pen: Pen, parts: readonly TagPart[], box: Rect, stage: Size, gap: number): Rect {
+  const width = paint.tagWidth(pen, parts);
+  const x = Math.max(0, Math.min(box.x1 - gap, stage.width - width));
+  const y = Math.max(0, box.y1 - gap - TAG_HEIGHT);
+  return rect(x, y, x + width, y + TAG_HEIGHT);
+}
+
+function drawBox(pen: Pen, state: EditorState, item: Item, box: Rect, shaded: boolean): void {
+  const { color } = itemLook(state.classes, item);
+  if (item.ignore) paint.hatch(pen, box);
+  if (shaded) paint.outline(pen, box, "rgba(11, 13, 20, 0.45)", 4);
+  paint.outline(pen, box, color, 2, item.attributes.occluded === true ? [7, 4] : []);
+  if (flagsOf(state, item).length) paint.brackets(pen, box);
+}
+
+export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void {
+  const inView = (items: readonly Item[]) =>
+    items
+      .map((item) => ({ item, box: screenRect(view, item.shape) }))
+      .filter(({ box }) => overlaps(box, wholeRect(stage)));
+
+  if (state.showCandidates && !state.compared) {
+    pen.globalAlpha = 0.8;
+    for (const { item, box } of inView(openCandidates(state))) {
+      paint.outline(pen, box, "rgba(11, 13, 20, 0.5)");
+      paint.outline(pen, box, itemLook(state.classes, item).color, 2, [2, 3]);
+    }
+  }
+
+  const resting = ({ id }: Item) => !state.hidden.has(id) && !state.selection.has(id);
+  const shown = inView(state.compared ?? state.items.filter(resting));
+  // The others step back while an object is being looked at.
+  pen.globalAlpha = state.selection.size && !state.compared ? 0.55 : 1;
+  for (const { item, box } of shown) drawBox(pen, state, item, box, shown.length <= CROWD);
+  if (!state.showLabels) return;
+
+  const flagged = shown.filter(({ item }) => flagsOf(state, item).length);
+  const plain = shown
+    .filter(({ item, box }) => !flagsOf(state, item).length && box.x2 - box.x1 >= 24)
+    .sort((a, b) => area(b.box) - area(a.box));
+  const placed: Rect[] = [];
+  for (const [index, { item, box }] of [...flagged, ...plain].entries()) {
+    const parts = tagParts(state, item);
+    const place = tagPlace(pen, parts, box, stage, index < flagged.length ? 6 : 1);
+    if (placed.some((other) => overlaps(place, other))) continue;
+    paint.tag(pen, parts, place.x1, place.y1);
+    if (placed.push(place) === MAX_TAGS) break;
+  }
+}
+
+export function drawActive(
+  pen: Pen,
+  scene: Scene,
+  gesture: Gesture,
+  pointer: ScreenPoint | null,
+): void {
+  const { state, view, stage, image } = scene;
+  if (state.compared) return;
+  const reshape = reshaping(gesture, image);
+  const selected = selectedItems(state).filter(({ id }) => !state.hidden.has(id));
+  if (gesture.kind === "idle" || gesture.kind === "pressed") drawHovered(pen, scene);
+
+  for (const item of selected) {
+    const free = !state.locked.has(item.id);
+    const shape = reshape && free ? reshape(item.shape) : item.shape;
+    const box = screenRect(view, shape);
+    const alone = selected.length === 1;
+    if (alone && !reshape) drawSources(pen, scene, item, box);
+    if (!alone) paint.wash(pen, box, "#fff", 0.14);
+    if (!reshape) paint.outline(pen, grown(box, 1), "#fff");
+    drawBox(pen, state, { ...item, shape }, box, false);
+    if (alone && free && !reshape) paint.handles(pen, box);
+    if (!alone) continue;
+    const parts = reshape ? [{ text: describeSize(shape), color: INK }] : tagParts(state, item);
+    const place = tagPlace(pen, parts, box, stage, 6);
+    paint.tag(pen, parts, place.x1, place.y1);
+  }
+
+  if (gesture.kind === "enclosing") {
+    const marquee = screenRect(view, between(gesture.from, gesture.to));
+    paint.wash(pen, marquee, "#8f86ff", 0.15);
+    paint.outline(pen, marquee, "#8f86ff", 1);
+  }
+  if (state.tool !== "select" && pointer) drawNewBox(pen, scene, gesture, pointer);
+}
+
+function drawHovered(pen: Pen, { state, view, stage }: Scene): void {
+  const isHovered = ({ id }: Item) => id === state.hovered;
+  const present = state.items.find(isHovered);
+  const item = present ?? state.candidates.find(isHovered);
+  if (!item || state.selection.has(item.id)) return;
+  const box = screenRect(view, item.shape);
+  const { name, color } = itemLook(state.classes, item);
+  paint.wash(pen, box, color, 0.16);
+  paint.outline(pen, box, color, 2, present ? [] : [6, 3]);
+  const parts = present ? tagParts(state, item) : [{ text: `+ add ${name}`, color }];
+  const place = tagPlace(pen, parts, box, stage, present && flagsOf(state, item).length ? 6 : 1);
+  paint.tag(pen, parts, place.x1, place.y1);
+}
+
+/** Each detector's own box, with a legend under the object or, where there is no room, beside. */
+function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: Rect): void {
+  const sources = state.evidence.get(item.id)?.sources ?? [];
+  const rowHeight = TAG_HEIGHT + 2;
+  const below = box.y2 + 10 + sources.length * rowHeight <= stage.height;
+  const top = below ? box.y2 + 10 : stage.height - sources.length * rowHeight - 4;
+  sources.forEach(({ detectorId, classId, score, shape }, row) => {
+    const { name = "detector", color = "#fff" } = state.detectors.get(detectorId) ?? {};
+    const singledOut = state.hoveredDetector === detectorId;
+    if (state.hoveredDetector !== null && !singledOut) return;
+    const own = screenRect(view, shape);
+    if (singledOut) paint.wash(pen, own, color, 0.2);
+    paint.outline(pen, own, color, singledOut ? 2 : 1.5, singledOut ? [] : [4, 3]);
+    if (!state.showLabels || !overlaps(box, wholeRect(stage))) return;
+    const verdict = `${classLook(state.classes, classId).name} ${score.toFixed(2)}`;
+    const parts = [
+      { text: name, color },
+      { text: verdict, color: INK },
+    ];
+    const left = Math.min(
+      below ? box.x1 - 6 : box.x2 + 10,
+      stage.width - paint.tagWidth(pen, parts),
+    );
+    paint.tag(pen, parts, Math.max(left, 0), top + row * rowHeight);
+  });
+}
+
+function drawNewBox(pen: Pen, scene: Scene, gesture: Gesture, pointer: ScreenPoint): void {
+  const { state, view, stage } = scene;
+  const [x, y] = [Math.round(pointer.x), Math.round(pointer.y)];
+  for (const line of [rect(x, 0, x + 1, stage.height), rect(0, y, stage.width, y + 1)]) {
+    paint.wash(pen, grown(line, 1), INK, 0.3);
+    paint.wash(pen, line, "#fff", 0.9);
+  }
+  const ignoring = state.tool === "ignore";
+  const { name, color } = classLook(state.classes, ignoring ? null : state.activeClassId);
+  const parts = [{ text: ignoring ? "Ignore region" : name, color }];
+  if (gesture.kind === "drawing") {
+    const shape = between(gesture.from, gesture.to);
+    const box = screenRect(view, shape);
+    if (ignoring) paint.hatch(pen, box);
+    paint.outline(pen, box, color);
+    parts.push({ text: describeSize(shape), color: INK });
+  }
+  paint.tag(pen, parts, Math.min(x + 12, stage.width - paint.tagWidth(pen, parts)), y + 12);
+}

@@ -1,0 +1,194 @@
+/** The keyboard. The help overlay and the tooltips are drawn from these same tables. */
+
+import type { Stage } from "./image/Stage";
+import { likelyClasses, visit } from "./model/attention";
+import { ALTERNATIVE_KEYS, DIGIT_KEYS, usableClasses } from "./model/classes";
+import * as edits from "./model/edits";
+import { redo, select, selectedItems, undo, type EditorStore, type ToolName } from "./model/store";
+import type { Session } from "./session/Session";
+
+export type Overlay = "help" | "classes";
+
+export interface CommandContext {
+  readonly session: Session;
+  readonly store: EditorStore;
+  readonly stage: Stage | null;
+  readonly showOverlay: (overlay: Overlay | null) => void;
+}
+
+export interface Command {
+  readonly label: string;
+  readonly keys: readonly string[];
+  /** How the help names the keys, where it does not list them one by one. */
+  readonly shown?: string;
+  /** It goes on while the key is held. */
+  readonly repeats?: boolean;
+  /** `index` is the place of the pressed key in `keys`. */
+  run(context: CommandContext, index: number): unknown;
+}
+
+export const PANEL_ID = "editor-panel";
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+function arrows(label: string, modifiers: string, pixels: number, resize: boolean): Command {
+  return {
+    label,
+    keys: Object.keys(ARROWS).map((key) => modifiers + key),
+    shown: `${modifiers}Arrows`,
+    repeats: true,
+    run({ stage }, index) {
+      const [dx = 0, dy = 0] = Object.values(ARROWS)[index] ?? [];
+      stage?.nudge(dx * pixels, dy * pixels, resize);
+    },
+  };
+}
+
+function key(label: string, keys: string[], run: Command["run"], repeats = false): Command {
+  return { label, keys, run, repeats };
+}
+
+const onStore = (action: (store: EditorStore) => void) => (context: CommandContext) =>
+  action(context.store);
+
+function stepTo(neighbour: "previous_id" | "next_id") {
+  return ({ session }: CommandContext) => {
+    const frameId = session.state.getState().task?.frame[neighbour] ?? null;
+    return frameId !== null && session.open(frameId);
+  };
+}
+
+function toggleTool(tool: ToolName) {
+  return onStore((store) => {
+    if (store.getState().frozen) return;
+    // With nothing selected, a class key now chooses the class of the box to be drawn.
+    select(store, []);
+    store.setState({ tool: store.getState().tool === tool ? "select" : tool, hovered: null });
+  });
+}
+
+const toggle = (name: "showCandidates" | "showLabels") =>
+  onStore((store) => store.setState({ [name]: !store.getState()[name] }));
+
+function cancel({ stage, store }: CommandContext): void {
+  const drawing = store.getState().tool !== "select";
+  if (drawing) store.setState({ tool: "select" });
+  else if (!stage?.cancel()) select(store, []);
+}
+
+function takeAlternative({ store }: CommandContext, index: number): void {
+  const [item, ...others] = selectedItems(store.getState());
+  const choice = item && !others.length && likelyClasses(store.getState(), item)[index];
+  if (choice) edits.chooseClass(store, choice.labelClass.id);
+}
+
+function takeClass({ store }: CommandContext, index: number): void {
+  const choice = usableClasses(store.getState().classes)[index];
+  if (choice) edits.chooseClass(store, choice.id);
+}
+
+const frames = {
+  submit: key("Submit and go on", ["Ctrl+Enter"], ({ session }) => session.submit()),
+  skip: key("Skip for now", ["Shift+S"], ({ session }) => session.skip()),
+  back: key("Back to the frame you saw last", ["B"], ({ session }) => session.back()),
+  nextFrame: key("Next frame", ["F", "PageDown"], stepTo("next_id"), true),
+  previousFrame: key("Previous frame", ["D", "PageUp"], stepTo("previous_id"), true),
+  save: key("Save the draft at once", ["Ctrl+S"], ({ session }) => session.flush()),
+};
+
+const checking = {
+  nextObject: key("Next object, flagged first", ["Tab"], ({ store }) => visit(store, 1), true),
+  previousObject: key("Previous object", ["Shift+Tab"], ({ store }) => visit(store, -1), true),
+  confirm: key("It is right; go to the next flag", ["A", "Enter"], onStore(edits.confirmSelection)),
+  alternative: key("Take a likely other class", ALTERNATIVE_KEYS, takeAlternative),
+  sourceBox: key("Try each detector's box", ["V"], onStore(edits.cycleSourceShapes)),
+  candidates: key("Show outvoted candidates", ["G"], toggle("showCandidates")),
+  remove: key("Delete", ["Delete", "Backspace"], onStore(edits.removeSelection)),
+};
+
+const labelling = {
+  box: key("New box", ["N"], toggleTool("box")),
+  ignore: key("New ignore region", ["I"], toggleTool("ignore")),
+  digit: { ...key("One of the first ten classes", DIGIT_KEYS, takeClass), shown: "1 … 0" },
+  classes: key("Search the classes", ["C", "/"], ({ showOverlay }) => showOverlay("classes")),
+  occluded: key("Occluded", ["Q"], ({ store }) => edits.toggleAttribute(store, "occluded")),
+  makeIgnored: key("Turn into an ignore region", ["Shift+I"], onStore(edits.ignoreSelection)),
+  panel: key("Go to the attributes", ["P"], () =>
+    document.querySelector<HTMLElement>(`#${PANEL_ID} :is(input, select):enabled`)?.focus(),
+  ),
+};
+
+const editing = {
+  nudge: arrows("Move by 1 pixel", "", 1, false),
+  shove: arrows("Move by 10 pixels", "Shift+", 10, false),
+  stretch: arrows("Resize by 1 pixel", "Alt+", 1, true),
+  undo: key("Undo", ["Ctrl+Z"], onStore(undo), true),
+  redo: key("Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], onStore(redo), true),
+  copy: key("Copy", ["Ctrl+C"], onStore(edits.copySelection)),
+  paste: key("Paste, also on another frame", ["Ctrl+V"], onStore(edits.paste)),
+  selectAll: key("Select all", ["Ctrl+A"], onStore(edits.selectAll)),
+  cancel: key("Cancel, or select nothing", ["Escape"], cancel),
+};
+
+const viewing = {
+  closeUp: key("Zoom to the selection", ["Z"], ({ store }) =>
+    store.setState({ reveal: { closeUp: true } }),
+  ),
+  fit: key("Fit the image", ["Shift+Z"], ({ stage }) => stage?.fit()),
+  zoomIn: key("Zoom in", ["+", "="], ({ stage }) => stage?.zoomBy(1.25), true),
+  zoomOut: key("Zoom out", ["-"], ({ stage }) => stage?.zoomBy(0.8), true),
+  hide: key("Hide or show", ["H"], ({ store }) => edits.toggleMark(store, "hidden")),
+  hideAll: key("Hide or show all", ["Shift+H"], onStore(edits.toggleAllHidden)),
+  lock: key("Lock or unlock", ["L"], ({ store }) => edits.toggleMark(store, "locked")),
+  labels: key("Show names on the boxes", ["T"], toggle("showLabels")),
+  help: key("Keys and mouse", ["?", "F1"], ({ showOverlay }) => showOverlay("help")),
+};
+
+export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
+  Checking: checking,
+  Labelling: labelling,
+  Frames: frames,
+  Editing: editing,
+  View: viewing,
+};
+
+export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing };
+
+const BINDINGS = new Map(
+  Object.values(COMMANDS).flatMap((command) =>
+    command.keys.map((chord, index) => [chord, { command, index }] as const),
+  ),
+);
+
+type KeyPress = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
+
+/** Names a key press as the tables do, on any keyboard layout. Cmd counts as Ctrl. */
+export function chordOf(event: KeyPress): string {
+  const [, row, printed] = /^(Digit|Key)(.)$/.exec(event.code) ?? [];
+  // French keyboards need Shift for digits, and Cyrillic or Greek ones have no Latin letters.
+  const byPlace = row === "Digit" ? !event.shiftKey : row === "Key" && event.key > "~";
+  const name = byPlace && printed ? printed : event.key;
+  const isSymbol = name.length === 1 && !/[a-z]/i.test(name);
+  return [
+    event.ctrlKey || event.metaKey ? "Ctrl+" : "",
+    event.altKey ? "Alt+" : "",
+    event.shiftKey && !isSymbol ? "Shift+" : "",
+    name.length === 1 ? name.toUpperCase() : name,
+  ].join("");
+}
+
+export function handleKey(event: KeyboardEvent, context: CommandContext): void {
+  const chord = chordOf(event);
+  const target = event.target as HTMLElement;
+  if (target.closest("[role=dialog], [role=menu]")) return;
+  if (target !== document.body) {
+    const typing = target.matches("select, textarea, input:not([type=checkbox], [type=radio])");
+    if (chord === "Escape" || (typing && chord === "Enter")) return target.blur();
+    // A control that has the focus keeps the keys that work it.
+    if (typing ? chord !== "Ctrl+Enter" : /^(Shift\+)?(Tab|Enter|Arrow)/.test(chord)) return;
+  }
+  const binding = BINDINGS.get(chord);
+  if (!binding) return;
+  event.preventDefault();
+  if (!event.repeat || binding.command.repeats) binding.command.run(context, binding.index);
+}

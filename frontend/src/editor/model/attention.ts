@@ -1,0 +1,77 @@
+/** Which objects need a look, why, and in what order they are visited. */
+
+import type { Evidence, Item } from "./item";
+import { sameShape } from "./shape";
+import { select, type EditorState, type EditorStore } from "./store";
+
+interface Reason {
+  readonly short: string;
+  readonly long: string;
+}
+
+const REASONS: Record<string, Reason> = {
+  class: { short: "class?", long: "The class is uncertain." },
+  position: { short: "edges?", long: "The edges may be in the wrong place." },
+  lone_vote: { short: "one vote", long: "Only one detector saw this." },
+  doubtful: { short: "real?", long: "This may be a false alarm." },
+};
+
+export function reasonFor(flag: string): Reason {
+  const words = flag.replaceAll("_", " ");
+  return REASONS[flag] ?? { short: words, long: `Flagged for: ${words}.` };
+}
+
+/** The flags that still stand: confirming or correcting an object answers them. */
+export function openFlags(item: Item, evidence: Evidence | undefined): readonly string[] {
+  if (!evidence?.flags.length || item.confirmed || item.ignore) return [];
+  const { classId, shape } = evidence.proposed;
+  return item.classId === classId && sameShape(item.shape, shape) ? evidence.flags : [];
+}
+
+export function flaggedItems({ items, evidence }: Pick<EditorState, "items" | "evidence">): Item[] {
+  return items.filter((item) => openFlags(item, evidence.get(item.id)).length > 0);
+}
+
+/** Objects that came flagged, then the rest. Answering a flag does not move its object. */
+export function visitOrder({ items, evidence }: Pick<EditorState, "items" | "evidence">): Item[] {
+  const rank = (item: Item) => (evidence.get(item.id)?.flags.length ? 0 : 1);
+  return items.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export function goTo(store: EditorStore, id: string): void {
+  select(store, [id]);
+  store.setState({ reveal: { closeUp: false } });
+}
+
+/** Selects the next or previous object. Going forward, no flag is passed over unseen. */
+export function visit(store: EditorStore, direction: 1 | -1): void {
+  const state = store.getState();
+  const shown = ({ id }: Item) => !state.hidden.has(id);
+  const order = visitOrder(state).filter(shown);
+  const current = order.findIndex(({ id }) => state.selection.has(id));
+  let target = order.at(
+    current < 0 ? Math.min(direction, 0) : (current + direction) % order.length,
+  );
+  if (direction === 1) {
+    target = order.find(({ id }) => id === state.successor) ?? target;
+    const flagged = flaggedItems(state).filter(shown);
+    if (target && !flagged.includes(target)) {
+      target = flagged.find(({ id }) => !state.visited.has(id)) ?? target;
+    }
+  }
+  if (target) goTo(store, target.id);
+}
+
+/** Other classes that the object may have, likeliest first. The proposed one leads once left. */
+export function likelyClasses(state: EditorState, item: Item) {
+  const evidence = state.evidence.get(item.id);
+  if (!evidence || item.ignore) return [];
+  const { proposed, alternatives, sources } = evidence;
+  const ids = [proposed, ...alternatives, ...sources].flatMap(({ classId }) => classId ?? []);
+  return [...new Set(ids)].flatMap((id) => {
+    const labelClass = state.classes.get(id);
+    if (!labelClass || labelClass.archived || id === item.classId) return [];
+    const probability = alternatives.find(({ classId }) => classId === id)?.probability ?? null;
+    return { labelClass, probability };
+  });
+}

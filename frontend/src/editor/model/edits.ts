@@ -1,0 +1,185 @@
+/** What a person can do to objects, whatever their shape. */
+
+import { v4 as uuid } from "uuid";
+
+import { flaggedItems, goTo, visitOrder } from "./attention";
+import type { AttributeValue, Item } from "./item";
+import { besideItself, sameShape, type Shape } from "./shape";
+import {
+  commit,
+  editableItems,
+  select,
+  selectedItems,
+  type EditorState,
+  type EditorStore,
+} from "./store";
+
+function editSelection(
+  store: EditorStore,
+  label: string,
+  edit: (item: Item) => Item,
+  run: string | null = null,
+): void {
+  const { items, selection, locked } = store.getState();
+  const editable = ({ id }: Item) => selection.has(id) && !locked.has(id);
+  const edited = items.map((item) => (editable(item) ? edit(item) : item));
+  commit(store, label, edited, run);
+}
+
+function add(store: EditorStore, label: string, added: readonly Item[]): void {
+  const ids = added.map(({ id }) => id);
+  if (commit(store, label, [...store.getState().items, ...added])) select(store, ids);
+}
+
+function attributeNames(state: EditorState, classId: number | null): string[] {
+  const attributes = classId === null ? [] : (state.classes.get(classId)?.attributes ?? []);
+  return attributes.map(({ name }) => name);
+}
+
+export function draw(store: EditorStore, shape: Shape, ignore: boolean): void {
+  const classId = ignore ? null : store.getState().activeClassId;
+  if (!ignore && classId === null) return;
+  add(store, "drawing", [{ id: uuid(), classId, shape, ignore, attributes: {}, confirmed: false }]);
+}
+
+export function reshapeSelection(
+  store: EditorStore,
+  label: string,
+  reshape: (shape: Shape) => Shape,
+  run: string | null = null,
+): void {
+  editSelection(store, label, (item) => ({ ...item, shape: reshape(item.shape) }), run);
+}
+
+export function removeSelection(store: EditorStore): void {
+  const state = store.getState();
+  const doomed = new Set(editableItems(state));
+  const order = visitOrder(state);
+  const successor = order[order.findLastIndex((item) => doomed.has(item)) + 1]?.id ?? null;
+  const kept = state.items.filter((item) => !doomed.has(item));
+  if (commit(store, "deletion", kept)) store.setState({ successor });
+}
+
+/** Relabels the selection, and makes this the class of new objects. */
+export function chooseClass(store: EditorStore, classId: number): void {
+  const known = attributeNames(store.getState(), classId);
+  editSelection(store, "relabelling", (item) => {
+    if (item.classId === classId) return item;
+    const kept = Object.entries(item.attributes).filter(([name]) => known.includes(name));
+    return { ...item, classId, ignore: false, attributes: Object.fromEntries(kept) };
+  });
+  store.setState({ activeClassId: classId });
+}
+
+export function ignoreSelection(store: EditorStore): void {
+  editSelection(store, "ignoring", (item) => ({
+    ...item,
+    ignore: true,
+    classId: null,
+    attributes: {},
+  }));
+}
+
+/** Sets an attribute on the selected objects whose class has it; null unsets it. */
+export function setAttribute(
+  store: EditorStore,
+  name: string,
+  value: AttributeValue | null,
+  run: string | null = null,
+): void {
+  const state = store.getState();
+  const edit = (item: Item) => {
+    if (!attributeNames(state, item.classId).includes(name)) return item;
+    const { [name]: previous, ...others } = item.attributes;
+    return { ...item, attributes: value === null ? others : { ...others, [name]: value } };
+  };
+  editSelection(store, `change of ${name}`, edit, run);
+}
+
+export function toggleAttribute(store: EditorStore, name: string): void {
+  const state = store.getState();
+  const holders = editableItems(state).filter(({ classId }) =>
+    attributeNames(state, classId).includes(name),
+  );
+  setAttribute(store, name, !holders.every(({ attributes }) => attributes[name] === true));
+}
+
+/** Marks the selection as right and moves on to the next flagged object, if there is one. */
+export function confirmSelection(store: EditorStore): void {
+  const before = store.getState();
+  if (before.frozen) return;
+  const confirmed = before.items.map((item) =>
+    before.selection.has(item.id) ? { ...item, confirmed: true } : item,
+  );
+  commit(store, "confirmation", confirmed);
+  const waiting = flaggedItems(store.getState()).filter(({ id }) => !before.hidden.has(id));
+  const next = waiting.find(({ id }) => !before.visited.has(id)) ?? waiting[0];
+  if (next) goTo(store, next.id);
+  else select(store, []);
+}
+
+export function openCandidates({ candidates, items }: Pick<EditorState, "candidates" | "items">) {
+  const present = new Set(items.map(({ id }) => id));
+  return candidates.filter(({ id }) => !present.has(id));
+}
+
+export function acceptCandidate(store: EditorStore, id: string): void {
+  const candidate = openCandidates(store.getState()).find((item) => item.id === id);
+  if (candidate) add(store, "acceptance", [{ ...candidate, confirmed: true }]);
+}
+
+/** Gives the selected object each detector's own box in turn, then the fused one again. */
+export function cycleSourceShapes(store: EditorStore): void {
+  const state = store.getState();
+  const [item, ...others] = selectedItems(state);
+  const evidence = item && state.evidence.get(item.id);
+  if (!evidence || others.length) return;
+  const shapes = [evidence.proposed, ...evidence.sources]
+    .map(({ shape }) => shape)
+    .filter((shape, index, all) => all.findIndex((other) => sameShape(other, shape)) === index);
+  const next = shapes[(shapes.findIndex((s) => sameShape(s, item.shape)) + 1) % shapes.length];
+  if (next) reshapeSelection(store, "change of box", () => next, "sources");
+}
+
+export function copySelection(store: EditorStore): void {
+  const clipboard = selectedItems(store.getState());
+  if (clipboard.length) store.setState({ clipboard });
+}
+
+/** Pastes in place, as suits the next frame of a sequence, or aside if the place is taken. */
+export function paste(store: EditorStore): void {
+  const { clipboard, items } = store.getState();
+  const taken = ({ shape }: Item) => items.some((item) => sameShape(item.shape, shape));
+  let copies = clipboard.map((item) => ({ ...item, id: uuid(), confirmed: false }));
+  for (let tries = 0; tries <= items.length && copies.some(taken); tries++) {
+    copies = copies.map((copy) => ({ ...copy, shape: besideItself(copy.shape) }));
+  }
+  add(store, "pasting", copies);
+}
+
+/** Adds the objects to a set, or takes them out if all are in it. */
+export function toggleIn(set: ReadonlySet<string>, ids: Iterable<string>): Set<string> {
+  const toggled = new Set(ids);
+  return [...toggled].every((id) => set.has(id))
+    ? new Set([...set].filter((id) => !toggled.has(id)))
+    : new Set([...set, ...toggled]);
+}
+
+export function toggleMark(
+  store: EditorStore,
+  mark: "hidden" | "locked",
+  ids: Iterable<string> = store.getState().selection,
+): void {
+  store.setState({ [mark]: toggleIn(store.getState()[mark], ids) });
+}
+
+export function toggleAllHidden(store: EditorStore): void {
+  const { hidden, items } = store.getState();
+  store.setState({ hidden: new Set(hidden.size ? [] : items.map(({ id }) => id)) });
+}
+
+export function selectAll(store: EditorStore): void {
+  const { hidden, items } = store.getState();
+  const shown = items.map(({ id }) => id).filter((id) => !hidden.has(id));
+  select(store, shown);
+}

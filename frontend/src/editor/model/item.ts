@@ -1,0 +1,69 @@
+import { sameShape, type Shape } from "./shape";
+
+export type AttributeValue = boolean | string | number;
+
+/** One labelled object or ignore region. An edit replaces it; nothing changes it in place. */
+export interface Item {
+  readonly id: string;
+  /** Null only for an ignore region. */
+  readonly classId: number | null;
+  readonly shape: Shape;
+  readonly ignore: boolean;
+  readonly attributes: Readonly<Record<string, AttributeValue>>;
+  /** The person looked at it and found it right. */
+  readonly confirmed: boolean;
+}
+
+export interface Source {
+  readonly detectorId: number;
+  readonly classId: number | null;
+  readonly score: number;
+  readonly shape: Shape;
+}
+
+/** What the server knows about an object that it proposed. */
+export interface Evidence {
+  readonly proposed: Item;
+  readonly flags: readonly string[];
+  readonly confidence: number | null;
+  readonly alternatives: readonly { classId: number; probability: number }[];
+  readonly sources: readonly Source[];
+}
+
+export interface Attribute {
+  readonly name: string;
+  readonly kind: "boolean" | "choice" | "text";
+  readonly options?: readonly string[];
+}
+
+export interface LabelClass {
+  readonly id: number;
+  readonly name: string;
+  readonly color: string;
+  readonly archived: boolean;
+  readonly attributes: readonly Attribute[];
+}
+
+export function sameItem(a: Item, b: Item): boolean {
+  const names = Object.keys({ ...a.attributes, ...b.attributes });
+  return (
+    a.id === b.id &&
+    a.classId === b.classId &&
+    a.ignore === b.ignore &&
+    a.confirmed === b.confirmed &&
+    sameShape(a.shape, b.shape) &&
+    names.every((name) => a.attributes[name] === b.attributes[name])
+  );
+}
+
+/** Whether two versions of a frame hold the same objects, in any order. */
+export function sameItems(a: readonly Item[], b: readonly Item[]): boolean {
+  const others = new Map(b.map((item) => [item.id, item]));
+  return (
+    a.length === b.length &&
+    a.every((item) => {
+      const other = others.get(item.id);
+      return other !== undefined && sameItem(item, other);
+    })
+  );
+}

@@ -1,0 +1,163 @@
+import { createStore, type StoreApi } from "zustand/vanilla";
+
+import { apply, diff, EMPTY_HISTORY, invert, type History, type Step } from "./history";
+import type { Evidence, Item, LabelClass } from "./item";
+
+export type ToolName = "select" | "box" | "ignore";
+
+/** What a frame brings to the editor. */
+export interface FrameContent {
+  readonly items: readonly Item[];
+  readonly candidates: readonly Item[];
+  readonly evidence: ReadonlyMap<string, Evidence>;
+}
+
+interface FrameState extends FrameContent {
+  readonly history: History;
+  /** Names the run of like edits, such as nudges, that the last step may still absorb. */
+  readonly openRun: string | null;
+  readonly selection: ReadonlySet<string>;
+  /** Objects that have been selected on their own, so that Tab knows what is still unseen. */
+  readonly visited: ReadonlySet<string>;
+  /** Where Tab goes on after the selected object was deleted. */
+  readonly successor: string | null;
+  readonly hidden: ReadonlySet<string>;
+  readonly locked: ReadonlySet<string>;
+  readonly hovered: string | null;
+  /** The one detector whose box is singled out. */
+  readonly hoveredDetector: number | null;
+  /** Another version of the frame, shown in place of `items` for comparison. */
+  readonly compared: readonly Item[] | null;
+  /** Asks the stage to bring the selection into view; a new object each time. */
+  readonly reveal: { readonly closeUp: boolean } | null;
+}
+
+export interface EditorState extends FrameState {
+  readonly classes: ReadonlyMap<number, LabelClass>;
+  readonly detectors: ReadonlyMap<number, { readonly name: string; readonly color: string }>;
+  /** No edit is taken, as while a submit is under way. */
+  readonly frozen: boolean;
+  readonly tool: ToolName;
+  /** The class of the next new object. */
+  readonly activeClassId: number | null;
+  readonly clipboard: readonly Item[];
+  readonly showCandidates: boolean;
+  readonly showLabels: boolean;
+}
+
+export type EditorStore = StoreApi<EditorState>;
+
+const NONE: ReadonlySet<string> = new Set();
+
+const EMPTY_FRAME: FrameState = {
+  items: [],
+  candidates: [],
+  evidence: new Map(),
+  history: EMPTY_HISTORY,
+  openRun: null,
+  selection: NONE,
+  visited: NONE,
+  successor: null,
+  hidden: NONE,
+  locked: NONE,
+  hovered: null,
+  hoveredDetector: null,
+  compared: null,
+  reveal: null,
+};
+
+export function createEditorStore(): EditorStore {
+  return createStore<EditorState>(() => ({
+    ...EMPTY_FRAME,
+    classes: new Map(),
+    detectors: new Map(),
+    frozen: false,
+    tool: "select",
+    activeClassId: null,
+    clipboard: [],
+    showCandidates: false,
+    showLabels: true,
+  }));
+}
+
+/** Shows a frame. This cannot be undone. */
+export function loadFrame(store: EditorStore, content: FrameContent): void {
+  store.setState({ ...EMPTY_FRAME, ...content, tool: "select" });
+}
+
+export function setClasses(store: EditorStore, list: readonly LabelClass[]): void {
+  const usable = list.filter((labelClass) => !labelClass.archived);
+  const active = usable.find(({ id }) => id === store.getState().activeClassId) ?? usable[0];
+  store.setState({
+    classes: new Map(list.map((labelClass) => [labelClass.id, labelClass])),
+    activeClassId: active?.id ?? null,
+  });
+}
+
+export function select(store: EditorStore, ids: Iterable<string>): void {
+  const selection = new Set(ids);
+  const { visited } = store.getState();
+  store.setState({
+    selection,
+    visited: selection.size === 1 ? new Set([...visited, ...selection]) : visited,
+    successor: null,
+    openRun: null,
+    hoveredDetector: null,
+  });
+}
+
+export function selectedItems({ items, selection }: EditorState): Item[] {
+  return selection.size ? items.filter((item) => selection.has(item.id)) : [];
+}
+
+/** The selected objects that an edit may touch. */
+export function editableItems(state: EditorState): Item[] {
+  return selectedItems(state).filter((item) => !state.locked.has(item.id));
+}
+
+/**
+ * Replaces the objects, as one undoable step, and says whether anything changed.
+ * Edits that follow each other under the same `run` share a step.
+ */
+export function commit(
+  store: EditorStore,
+  label: string,
+  items: readonly Item[],
+  run: string | null = null,
+): boolean {
+  const state = store.getState();
+  if (state.frozen || diff(state.items, items).length === 0) return false;
+  const { past } = state.history;
+  const absorbed = run !== null && run === state.openRun ? past.at(-1) : undefined;
+  const start = absorbed ? apply(state.items, invert(absorbed)) : state.items;
+  const earlier = absorbed ? past.slice(0, -1) : past;
+  const changes = diff(start, items);
+  store.setState({
+    items,
+    history: { past: changes.length ? [...earlier, { label, changes }] : earlier, future: [] },
+    openRun: changes.length ? run : null,
+    selection: new Set(items.map(({ id }) => id).filter((id) => state.selection.has(id))),
+  });
+  return true;
+}
+
+export function undo(store: EditorStore): void {
+  const { past, future } = store.getState().history;
+  const step = past.at(-1);
+  if (step) travel(store, invert(step), { past: past.slice(0, -1), future: [...future, step] });
+}
+
+export function redo(store: EditorStore): void {
+  const { past, future } = store.getState().history;
+  const step = future.at(-1);
+  if (step) travel(store, step, { past: [...past, step], future: future.slice(0, -1) });
+}
+
+/** Applies a step and selects what it touched, so that the person sees what came back. */
+function travel(store: EditorStore, step: Step, history: History): void {
+  const state = store.getState();
+  if (state.frozen) return;
+  const selection = new Set(step.changes.flatMap(({ after }) => after?.id ?? []));
+  const hidden = new Set([...state.hidden].filter((id) => !selection.has(id)));
+  store.setState({ items: apply(state.items, step), history, openRun: null, selection, hidden });
+}

@@ -1,0 +1,31 @@
+/** Every request that the editor makes about a frame. */
+
+import { api, unwrap } from "../../api/client";
+import type { DraftRequest, Task, WireObject } from "./wire";
+
+/** A connection that dies silently must fail, or nothing would ever be retried. */
+const deadline = (seconds = 30) => ({ signal: AbortSignal.timeout(seconds * 1000) });
+const about = (frame_id: number) => ({ params: { path: { frame_id } }, ...deadline() });
+
+export const server = {
+  async next(project_id: number, query: { resume: boolean; skipped: boolean }) {
+    const options = { params: { path: { project_id }, query }, ...deadline() };
+    const task = await unwrap(api.POST("/api/projects/{project_id}/next", options));
+    return (task as Task | undefined) ?? null;
+  },
+  open: (id: number): Promise<Task> => unwrap(api.POST("/api/frames/{frame_id}/open", about(id))),
+  heartbeat: (id: number) => unwrap(api.POST("/api/frames/{frame_id}/heartbeat", about(id))),
+  release: (id: number) => unwrap(api.POST("/api/frames/{frame_id}/release", about(id))),
+  skip: (id: number) => unwrap(api.POST("/api/frames/{frame_id}/skip", about(id))),
+  saveDraft: (id: number, body: DraftRequest) =>
+    unwrap(api.PUT("/api/frames/{frame_id}/draft", { ...about(id), body })),
+  discardDraft: (id: number) => unwrap(api.DELETE("/api/frames/{frame_id}/draft", about(id))),
+  submit: (id: number, body: { base_revision: number; objects: WireObject[] }) =>
+    unwrap(api.PUT("/api/frames/{frame_id}/annotation", { ...about(id), body })),
+  async photo(media_id: string): Promise<ImageBitmap> {
+    const options = { params: { path: { media_id } }, parseAs: "blob", ...deadline(300) } as const;
+    return createImageBitmap(await unwrap(api.GET("/api/media/{media_id}/image", options)));
+  },
+};
+
+export type Server = typeof server;

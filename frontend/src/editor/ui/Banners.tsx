@@ -1,0 +1,114 @@
+import { Button, SegmentedControl } from "@mantine/core";
+import type { ReactNode } from "react";
+import { Link, useLocation } from "react-router";
+
+import { signInPath, type ApiError } from "../../api/client";
+import { diff } from "../model/history";
+import type { Conflict } from "../session/Session";
+import { contentOf, currentDraft } from "../session/wire";
+import { useCommands, useEditor, useSession } from "./context";
+import css from "./editor.module.css";
+
+function Banner({ title, text, children }: { title: string; text: string; children?: ReactNode }) {
+  return (
+    <div className={css.banner} role="alert">
+      <p>
+        <b>{title}</b> {text}
+      </p>
+      {children}
+    </div>
+  );
+}
+
+/** What the person must know about the frame on screen. */
+export function Banners() {
+  const frame = useSession((state) => state.task?.frame);
+  const conflict = useSession((state) => state.conflict);
+  const heldBy = useSession((state) => state.heldBy);
+  const photo = useSession((state) => state.photo);
+  const trouble = useSession(
+    ({ trouble, save: { status } }) => trouble ?? (status.kind === "failing" ? status.error : null),
+  );
+  if (!frame) return null;
+  return (
+    <div className={css.banners}>
+      {conflict && <ConflictBanner conflict={conflict} />}
+      {trouble && trouble.status !== 409 && <TroubleBanner error={trouble} />}
+      {heldBy && !conflict && (
+        <Banner
+          title={`${heldBy} has this frame open.`}
+          text="Whoever submits second chooses between the two versions."
+        />
+      )}
+      {!photo && <Banner title="The photo is missing on the server." text="Skip this frame." />}
+      {frame.error && <Banner title="Some proposals may be missing." text={frame.error} />}
+    </div>
+  );
+}
+
+function TroubleBanner({ error }: { error: ApiError }) {
+  const { session } = useCommands();
+  const { pathname } = useLocation();
+  const activity = useSession((state) => state.activity);
+  const atRisk = useSession((state) => state.save.atRisk);
+  const kept = atRisk
+    ? "This browser's storage is full, so keep the tab open."
+    : "Your work is kept in this browser.";
+  if (error.status === 401) {
+    return (
+      <Banner title="You are signed out." text={kept}>
+        <Button
+          component={Link}
+          to={signInPath(pathname)}
+          target={atRisk ? "_blank" : undefined}
+          size="xs"
+        >
+          Sign in
+        </Button>
+      </Banner>
+    );
+  }
+  if (!error.transient) return <Banner title="The server refused." text={error.message} />;
+  if (activity !== "submitting") return <Banner title={error.message} text={kept} />;
+  return (
+    <Banner title={error.message} text="The frame will be submitted as soon as it answers.">
+      <Button size="xs" variant="default" onClick={() => session.giveUp()}>
+        Keep editing
+      </Button>
+    </Banner>
+  );
+}
+
+function ConflictBanner({ conflict }: { conflict: Conflict }) {
+  const { session, store } = useCommands();
+  const mine = useEditor((state) => state.items);
+  const showingTheirs = useEditor((state) => state.compared !== null);
+  const theirs = contentOf(conflict.theirs).items;
+  const differing = diff(mine, theirs).length;
+  return (
+    <Banner
+      title={
+        currentDraft(conflict.theirs)
+          ? "This frame was also edited in another tab."
+          : "This frame was submitted while you were editing."
+      }
+      text={`The versions differ in ${differing} ${differing === 1 ? "object" : "objects"}.`}
+    >
+      <SegmentedControl
+        size="xs"
+        value={showingTheirs ? "theirs" : "mine"}
+        data={[
+          { value: "mine", label: "Show mine" },
+          { value: "theirs", label: "Show theirs" },
+        ]}
+        onChange={(side) => store.setState({ compared: side === "theirs" ? theirs : null })}
+      />
+      <Button size="xs" variant="default" onClick={() => void session.resolve("theirs")}>
+        Take theirs
+      </Button>
+      <Button size="xs" onClick={() => void session.resolve("mine")}>
+        {conflict.submitting ? "Submit mine" : "Keep mine"}
+      </Button>
+    </Banner>
+  );
+}

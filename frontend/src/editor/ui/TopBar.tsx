@@ -1,0 +1,153 @@
+import { Button, Progress } from "@mantine/core";
+import {
+  IconAlertTriangle,
+  IconChevronLeft,
+  IconChevronRight,
+  IconCloudCheck,
+  IconCloudOff,
+  IconCloudUp,
+  type Icon,
+} from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+import { Link } from "react-router";
+
+import { Logo } from "../../Logo";
+import { COMMANDS } from "../keys";
+import type { SessionState } from "../session/Session";
+import { CommandButton, Hint } from "./CommandButton";
+import { useCommands, useSession } from "./context";
+import css from "./editor.module.css";
+import { Keys } from "./Keys";
+import { progressQuery } from "./queries";
+
+export function TopBar({ projectName }: { projectName: string }) {
+  const { projectId } = useCommands().session;
+  return (
+    <header className={css.topBar}>
+      <Link to="/" aria-label="All projects" className={css.home}>
+        <Logo />
+      </Link>
+      <Link to={`/projects/${projectId}`} className={css.project}>
+        {projectName}
+      </Link>
+      <FrameName />
+      <span className={css.spacer} />
+      <SaveIndicator />
+      <ProjectProgress />
+      <FrameActions />
+    </header>
+  );
+}
+
+function FrameName() {
+  const frame = useSession((state) => state.task?.frame);
+  const first = useSession((state) => (state.task?.frame.previous_id ?? null) === null);
+  const last = useSession((state) => (state.task?.frame.next_id ?? null) === null);
+  if (!frame) return null;
+  const badge = frame.revision > 0 ? "Submitted" : frame.status === "skipped" ? "Skipped" : null;
+  return (
+    <>
+      <CommandButton command={COMMANDS.previousFrame} icon={IconChevronLeft} disabled={first} />
+      <CommandButton command={COMMANDS.nextFrame} icon={IconChevronRight} disabled={last} />
+      <h1 className={css.frameName} title={frame.name}>
+        {frame.name}
+      </h1>
+      {badge && (
+        <span className={css.badge} data-good={frame.revision > 0}>
+          {badge}
+        </span>
+      )}
+    </>
+  );
+}
+
+const SAVE_LOOKS = {
+  untouched: ["No changes", IconCloudCheck, "plain"],
+  saving: ["Saving…", IconCloudUp, "plain"],
+  saved: ["Draft saved", IconCloudCheck, "good"],
+  local: ["Saved in this browser only", IconCloudOff, "warning"],
+  lost: ["Not saved: keep this tab open", IconAlertTriangle, "bad"],
+  conflict: ["Two versions", IconAlertTriangle, "warning"],
+} satisfies Record<string, [string, Icon, string]>;
+
+function saveLook({ task, save, conflict, trouble }: SessionState): keyof typeof SAVE_LOOKS | null {
+  if (!task) return null;
+  if (conflict) return "conflict";
+  const { kind } = save.status;
+  if (kind === "failing" || (kind === "saving" && trouble)) return save.atRisk ? "lost" : "local";
+  return kind;
+}
+
+function SaveIndicator() {
+  const look = useSession(saveLook);
+  if (!look) return null;
+  const [text, Symbol, tone] = SAVE_LOOKS[look];
+  return (
+    <span className={css.saveState} role="status" aria-label="Saved state" data-tone={tone}>
+      <Symbol size={17} stroke={1.75} />
+      {text}
+    </span>
+  );
+}
+
+function ProjectProgress() {
+  const { session } = useCommands();
+  const { data: frames, refetch } = useQuery(progressQuery(session.projectId));
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout>;
+    const unsubscribe = session.state.subscribe(({ task }, before) => {
+      if (task === before.task) return;
+      clearTimeout(timer);
+      // Later, so that it does not hold up the drawing of the frame.
+      timer = setTimeout(() => void refetch(), task ? 250 : 0);
+    });
+    return () => {
+      clearTimeout(timer);
+      unsubscribe();
+    };
+  }, [session, refetch]);
+  if (!frames?.total) return null;
+  return (
+    <div className={css.progress}>
+      <span>
+        <b>{frames.done.toLocaleString()}</b> of {frames.total.toLocaleString()} done
+        {frames.detecting > 0 && ` · ${frames.detecting.toLocaleString()} detecting`}
+      </span>
+      <Progress size={4} value={(100 * frames.done) / frames.total} aria-label="Frames done" />
+    </div>
+  );
+}
+
+function FrameActions() {
+  const { session } = useCommands();
+  const canGoBack = useSession((state) => state.trail.length > 0);
+  const blocked = useSession((state) => !state.task || state.conflict !== null);
+  return (
+    <div className={css.actions}>
+      <Hint command={COMMANDS.back}>
+        <Button
+          size="xs"
+          variant="default"
+          disabled={!canGoBack}
+          onClick={() => void session.back()}
+        >
+          Back
+        </Button>
+      </Hint>
+      <Hint command={COMMANDS.skip}>
+        <Button size="xs" variant="default" disabled={blocked} onClick={() => void session.skip()}>
+          Skip
+        </Button>
+      </Hint>
+      <Button
+        size="xs"
+        disabled={blocked}
+        rightSection={<Keys chord="Ctrl+Enter" />}
+        onClick={() => void session.submit()}
+      >
+        Submit
+      </Button>
+    </div>
+  );
+}

@@ -1,0 +1,86 @@
+import { useWindowEvent } from "@mantine/hooks";
+import { useMemo, useState, type MouseEvent } from "react";
+import { useStore } from "zustand";
+
+import type { Stage } from "../image/Stage";
+import { handleKey, type Overlay } from "../keys";
+import type { Session } from "../session/Session";
+import { Banners } from "./Banners";
+import { ClassBar } from "./ClassBar";
+import { ClassSearch } from "./ClassSearch";
+import { EditorContext } from "./context";
+import css from "./editor.module.css";
+import { Help } from "./Help";
+import { Inspector } from "./Inspector";
+import { NoFrame } from "./NoFrame";
+import { CandidateSwitch, ListHeader, ObjectList } from "./ObjectList";
+import panel from "./panel.module.css";
+import { StageView } from "./StageView";
+import { ToolRail } from "./ToolRail";
+import { TopBar } from "./TopBar";
+
+/** A click leaves no focus on a button, where Tab and Enter would stop reaching the editor. */
+function keepKeysForEditor(event: MouseEvent): void {
+  const control = (event.target as Element).closest("button, a, label, input, select");
+  if (control?.matches("button, a, [type=checkbox]")) {
+    event.preventDefault();
+    (document.activeElement as HTMLElement | null)?.blur();
+  }
+}
+
+function releaseTickBox({ target, detail }: MouseEvent): void {
+  const byMouse = detail > 0;
+  if (byMouse && target instanceof HTMLInputElement && /checkbox|radio/.test(target.type)) {
+    target.blur();
+  }
+}
+
+interface Props {
+  session: Session;
+  projectName: string;
+}
+
+export function Workspace({ session, projectName }: Props) {
+  const [stage, setStage] = useState<Stage | null>(null);
+  const [overlay, showOverlay] = useState<Overlay | null>(null);
+  const context = useMemo(
+    () => ({ session, store: session.editor, stage, showOverlay }),
+    [session, stage],
+  );
+  const hasFrame = useStore(session.state, (state) => state.task !== null);
+
+  useWindowEvent("keydown", (event) => {
+    const leavesForButtons = !hasFrame && event.key === "Tab";
+    if (!overlay && !leavesForButtons) handleKey(event, context);
+  });
+
+  return (
+    <EditorContext value={context}>
+      <div className={css.editor} onMouseDown={keepKeysForEditor} onClick={releaseTickBox}>
+        <TopBar projectName={projectName} />
+        {hasFrame ? (
+          <div className={css.body}>
+            <ToolRail />
+            <main className={css.centre}>
+              <div className={css.stageArea}>
+                <StageView session={session} onStage={setStage} />
+                <Banners />
+              </div>
+              <ClassBar />
+            </main>
+            <aside className={panel.panel}>
+              <ListHeader />
+              <ObjectList />
+              <CandidateSwitch />
+              <Inspector />
+            </aside>
+          </div>
+        ) : (
+          <NoFrame />
+        )}
+      </div>
+      {overlay === "help" && <Help />}
+      {overlay === "classes" && <ClassSearch />}
+    </EditorContext>
+  );
+}

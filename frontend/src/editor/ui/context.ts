@@ -1,0 +1,18 @@
+import { createContext, use } from "react";
+import { useStore } from "zustand";
+
+import type { CommandContext } from "../keys";
+import type { EditorState } from "../model/store";
+import type { SessionState } from "../session/Session";
+
+export const EditorContext = createContext<CommandContext | null>(null);
+
+export const useCommands = () => use(EditorContext)!;
+
+export function useEditor<T>(selector: (state: EditorState) => T): T {
+  return useStore(useCommands().store, selector);
+}
+
+export function useSession<T>(selector: (state: SessionState) => T): T {
+  return useStore(useCommands().session.state, selector);
+}
