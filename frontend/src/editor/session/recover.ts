@@ -2,7 +2,7 @@ import { sameItems, type Item } from "../model/item";
 import type { LocalDraft, LocalDrafts } from "./localDrafts";
 import { asApiError } from "./retry";
 import type { Server } from "./server";
-import { contentOf, currentDraft, itemFromWire, type Task } from "./wire";
+import { contentOf, currentDraft, itemFromWire, wireFromItem, type Task } from "./wire";
 
 export interface Recovered {
   /** With the draft that the server holds now. */
@@ -27,11 +27,12 @@ export async function recover(
   const unlike = (items: readonly Item[]) => !sameItems(items, contentOf(task).items);
 
   for (const leftover of local.all().filter(({ frameId }) => frameId === id)) {
-    const { base_revision, objects } = leftover.request;
-    const mine = objects.map(itemFromWire);
+    const { base_revision } = leftover.request;
+    const mine = leftover.request.objects.map(itemFromWire);
     if (leftover.media === media && unlike(mine)) {
       try {
         const { version } = await server.saveDraft(id, leftover.request);
+        const objects = mine.map((item) => ({ ...wireFromItem(item), label: null }));
         task = { ...task, draft: { base_revision, version, objects } };
       } catch (thrown) {
         const error = asApiError(thrown);
