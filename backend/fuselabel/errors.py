@@ -1,5 +1,8 @@
 """Errors whose message is meant for the person who caused them."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 
 class FuselabelError(Exception):
     """Shown as it is, with no traceback."""
@@ -27,3 +30,13 @@ class NotSignedInError(FuselabelError):
 
 class ForbiddenError(FuselabelError):
     pass
+
+
+def describe(problems: Sequence[Mapping[str, Any]]) -> str:
+    """Turn pydantic's list of errors into one sentence that names the first few fields."""
+    shown = [
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in problems[:3]
+    ]
+    more = f" (and {len(problems) - 3} more)" if len(problems) > 3 else ""
+    return "; ".join(text.removeprefix(": ") for text in shown) + more

@@ -1,0 +1,3 @@
+from fuselabel.cli.main import main
+
+main()

@@ -1,0 +1,37 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fuselabel.cli.options import DataOption, open_server, read_settings
+
+if TYPE_CHECKING:
+    from fuselabel.server.context import Server
+
+
+def token(
+    data: DataOption = None,
+    worker: Annotated[bool, typer.Option("--worker", help="Print the workers' token")] = False,
+    link: Annotated[bool, typer.Option("--link", help="Print a link that signs in")] = False,
+) -> None:
+    """Print a new API token of the administrator."""
+    server = open_server(read_settings(data))
+    if worker:
+        print(server.worker_token)
+    elif link:
+        print(sign_in_link(server, "http://127.0.0.1:8000"))
+    else:
+        print(_issue(server, "api_token"))
+
+
+def sign_in_link(server: "Server", local_url: str, page: str = "") -> str:
+    """The token follows a #, so that it reaches no proxy and no log."""
+    url = (server.settings.public_url or local_url).rstrip("/")
+    return f"{url}/signin{page and '?next=' + page}#token={_issue(server, 'sign_in_link')}"
+
+
+def _issue(server: "Server", kind: str) -> str:
+    from fuselabel.server.accounts.models import CredentialKind
+    from fuselabel.server.accounts.service import issue_secret
+
+    with server.database.write() as session:
+        return issue_secret(session, user_id=server.administrator_id, kind=CredentialKind(kind))

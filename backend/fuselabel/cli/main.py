@@ -1,0 +1,28 @@
+import logging
+import sys
+
+import typer
+
+from fuselabel.cli.credentials import token
+from fuselabel.cli.serve import serve
+from fuselabel.cli.up import up
+from fuselabel.cli.worker import worker
+from fuselabel.errors import FuselabelError
+
+app = typer.Typer(
+    help="Label images with several detectors' fused boxes as the starting point.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (up, token, serve, worker):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(levelname)s: %(message)s", level=logging.WARNING)
+    try:
+        app(prog_name="fuselabel")
+    except FuselabelError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,98 @@
+"""`fuselabel up`: the server, its workers and a folder's import, started and stopped together."""
+
+import threading
+from contextlib import ExitStack
+
+from filelock import FileLock, Timeout
+
+from fuselabel import fusion
+from fuselabel.cli.credentials import sign_in_link
+from fuselabel.cli.folder_project import FolderProject
+from fuselabel.cli.options import open_server
+from fuselabel.cli.serving import bind, broker_notifier, run_http
+from fuselabel.cli.terminal import Terminal
+from fuselabel.errors import InputError
+from fuselabel.server.context import Server
+from fuselabel.server.frames.folders import import_photos
+from fuselabel.server.jobs.dispatcher import dispatching
+from fuselabel.server.jobs.models import Queue
+from fuselabel.server.jobs.queue import restart_interrupted
+from fuselabel.server.jobs.workers import forget_workers
+from fuselabel.server.settings import Settings
+from fuselabel_workers.local_pool import LocalPool
+
+LOOPBACK = "127.0.0.1"
+
+
+def run_everything(
+    settings: Settings, *, port: int, project: FolderProject | None, run_models: bool
+) -> None:
+    with ExitStack() as running:
+        listener = running.enter_context(bind(LOOPBACK, port))
+        url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        server = open_server(settings)
+        running.callback(server.database.close)
+        _take_data_dir(running, settings)
+        project_id = _prepare(server, project)
+        terminal = Terminal(server, project_id)
+        terminal.say("Starting. The first start compiles the fusion code, which takes a moment.")
+        fusion.warm_up()
+        link = sign_in_link(server, url, f"/projects/{project_id}" if project_id else "")
+        pool = _local_pool(server, url, run_models)
+        running.callback(pool.stop)
+        through_broker = broker_notifier(settings)
+        stopping = threading.Event()
+        running.callback(stopping.set)
+
+        def notify(queue: Queue) -> None:
+            pool.keep_alive(queue)
+            (through_broker or pool.notify)(queue)
+
+        def import_folder(project: FolderProject, project_id: int) -> None:
+            with terminal.importing(len(project.photos)) as report:
+                import_photos(
+                    server,
+                    project_id=project_id,
+                    folder=project.folder,
+                    photos=project.photos,
+                    report=report,
+                    stopping=stopping,
+                )
+
+        def on_ready() -> None:
+            for queue in Queue:
+                pool.keep_alive(queue)
+            running.enter_context(dispatching(server.database, notify))
+            terminal.say(f"\nFuselabel is ready. This link signs you in:\n\n  {link}\n")
+            if project and project_id:
+                running.enter_context(terminal.following())
+                threading.Thread(
+                    target=import_folder, args=(project, project_id), daemon=True
+                ).start()
+
+        run_http(server, listener, on_ready)
+
+
+def _take_data_dir(running: ExitStack, settings: Settings) -> None:
+    try:
+        running.enter_context(FileLock(settings.data_dir / "up.lock", timeout=0))
+    except Timeout:
+        raise InputError(f"Another `fuselabel up` is already using {settings.data_dir}.") from None
+
+
+def _prepare(server: Server, project: FolderProject | None) -> int | None:
+    with server.database.write() as session:
+        if server.settings.broker_url is None:
+            restart_interrupted(session)
+            forget_workers(session, silent_for=0)
+        default_bank = server.settings.default_detectors
+        return project.create_or_update(session, default_bank=default_bank) if project else None
+
+
+def _local_pool(server: Server, url: str, run_models: bool) -> LocalPool:
+    worker = ["worker", "--child", "--data", str(server.settings.data_dir), "--server", url]
+    queues = [Queue.FUSION, Queue.MODELS] if run_models else [Queue.FUSION]
+    return LocalPool(
+        {queue: [*worker, "--queue", queue] for queue in queues},
+        {"FUSELABEL_WORKER_TOKEN": server.worker_token},
+    )

@@ -1,0 +1,32 @@
+"""What one server process holds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from filelock import FileLock
+
+from fuselabel.server.accounts.service import ensure_administrator
+from fuselabel.server.database.connection import Database
+from fuselabel.server.media.store import MediaStore
+from fuselabel.server.settings import Settings
+
+
+@dataclass(frozen=True)
+class Server:
+    settings: Settings
+    database: Database
+    media: MediaStore
+    worker_token: str
+    administrator_id: int
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        """Create or upgrade the storage; any number of processes may do so at once."""
+        settings.create_data_dir()
+        database = Database(settings.database)
+        with FileLock(settings.data_dir / "setup.lock"):
+            database.migrate()
+        with database.write() as session:
+            administrator_id = ensure_administrator(session)
+        media = MediaStore(settings.data_dir / "media")
+        return cls(settings, database, media, settings.resolve_worker_token(), administrator_id)

@@ -1,0 +1,1 @@
+"""Connections, transactions, and the few places where SQLite and PostgreSQL differ."""

@@ -1,0 +1,98 @@
+"""Everything that differs between SQLite and PostgreSQL.
+
+SQLite has one writer at a time, so it needs no row locks and SQLAlchemy leaves FOR UPDATE out.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, cast
+
+from sqlalchemy import URL, Connection, Double, Engine, Index, Table, create_engine, event, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import Session
+from sqlalchemy.sql.functions import FunctionElement
+
+from fuselabel.server.database.base import Base
+
+MIGRATION_LOCK_KEY = 0x46555345
+
+
+class now(FunctionElement[float]):  # noqa: N801 (reads as the SQL function it is)
+    """Seconds since 1970 on the database's clock, the one clock that all processes share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+@compiles(now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+def upsert(session: Session, model: type[Base]) -> postgresql.Insert:
+    """Start an INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
+    table = cast(Table, model.__table__)
+    if session.get_bind().dialect.name == "sqlite":
+        return cast(postgresql.Insert, sqlite.insert(table))
+    return postgresql.insert(table)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(
+        name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
+    )
+
+
+class PostgreSQL:
+    def __init__(self, url: URL) -> None:
+        self.engine = create_engine(url, pool_size=10, max_overflow=20, hide_parameters=True)
+        self.writer: Engine = self.engine
+        self.reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.snapshot = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        self.write_lock: AbstractContextManager[object] = nullcontext()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK_KEY})"))
+            yield connection
+
+
+class SQLite:
+    def __init__(self, url: URL) -> None:
+        options = {"timeout": 60, "isolation_level": None, "check_same_thread": False}
+        self.engine = create_engine(
+            url, connect_args=options, pool_size=10, max_overflow=-1, hide_parameters=True
+        )
+        event.listen(self.engine, "connect", self._configure)
+        event.listen(self.engine, "begin", self._begin)
+        # Taking the write lock up front means that a transaction never fails halfway for it.
+        self.writer = self.engine.execution_options(begin="BEGIN IMMEDIATE")
+        self.reader: Engine = self.engine
+        self.snapshot = self.engine.execution_options(begin="BEGIN")
+        # SQLite makes waiting writers sleep and poll; this process's threads queue here instead.
+        self.write_lock: AbstractContextManager[object] = threading.Lock()
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self.writer.begin() as connection:
+            yield connection
+
+    @staticmethod
+    def _configure(connection: sqlite3.Connection, _: object) -> None:
+        # FULL syncs every commit, so that an acknowledged save survives a power cut too.
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @staticmethod
+    def _begin(connection: Connection) -> None:
+        if statement := connection.get_execution_options().get("begin"):
+            connection.exec_driver_sql(statement)

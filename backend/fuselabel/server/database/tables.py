@@ -1,0 +1,14 @@
+"""Every table, for migrations."""
+
+from fuselabel.server.accounts import models as accounts
+from fuselabel.server.database.base import Base
+from fuselabel.server.detectors import models as detectors
+from fuselabel.server.frames import models as frames
+from fuselabel.server.jobs import models as jobs
+from fuselabel.server.labelling import models as labelling
+from fuselabel.server.learning import models as learning
+from fuselabel.server.media import models as media
+from fuselabel.server.projects import models as projects
+
+FEATURES = (accounts, detectors, frames, jobs, labelling, learning, media, projects)
+metadata = Base.metadata

@@ -1,0 +1,1 @@
+"""A project's bank of detectors, and what they found."""

@@ -1,0 +1,147 @@
+"""Detectors joining, changing and leaving a project's bank."""
+
+from collections.abc import Sequence
+
+from sqlalchemy.orm import Session
+
+from fuselabel.detector_specs import parse_spec
+from fuselabel.errors import ConflictError, ForbiddenError, InputError, NotFoundError
+from fuselabel.server.detectors.class_map import match_classes
+from fuselabel.server.detectors.models import Detector, DetectorStatus
+from fuselabel.server.detectors.scheduling import schedule_missing
+from fuselabel.server.detectors.schemas import DetectorChange, NewDetector
+from fuselabel.server.fields import MAX_DETECTORS
+from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.projects.changes import changing
+from fuselabel.server.projects.classes import append_classes
+from fuselabel.server.projects.models import Project
+from fuselabel.server.projects.schemas import NewClass
+from fuselabel.server.projects.setup import classes_of, detectors_of
+
+# The adapters give probabilities, so a model votes for what it holds more likely than not.
+MODEL_MIN_SCORE = 0.5
+
+
+def refuse_unsafe_specs(detectors: Sequence[NewDetector]) -> None:
+    for new in detectors:
+        if new.spec and not parse_spec(new.spec).safe_over_http:
+            raise ForbiddenError(
+                f"{new.spec} could run code or read the server's files, so only the operator can "
+                "add it, with `fuselabel detector add`."
+            )
+
+
+def add_detector(session: Session, *, project_id: int, new: NewDetector) -> int:
+    with changing(session, project_id=project_id) as project:
+        return join_bank(session, project=project, new=new).id
+
+
+def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detector:
+    bank = detectors_of(session, project_id=project.id)
+    _refuse_full_bank(bank)
+    detector = Detector(project_id=project.id, id=len(bank), kind=new.kind, min_score=new.min_score)
+    if new.spec:
+        if project.kind != "image":
+            raise InputError(f"{new.spec} detects in images, and this is a {project.kind} project.")
+        spec = parse_spec(new.spec)
+        detector.name = new.name or _free_name(bank, spec.short_name)
+        detector.spec = str(spec)
+        if "min_score" not in new.model_fields_set:
+            detector.min_score = MODEL_MIN_SCORE
+        _start_loading(session, detector)
+    else:
+        detector.name = new.name or ""
+        own = new.classes or [entry.name for entry in classes_of(session, project_id=project.id)]
+        if not own:
+            raise InputError(f"Give the classes of the detector {new.name!r}, or the project's.")
+        activate(session, project=project, detector=detector, classes=own)
+    _refuse_taken_name(bank, detector.name)
+    session.add(detector)
+    return detector
+
+
+def activate(session: Session, *, project: Project, detector: Detector, classes: list[str]) -> None:
+    names = [entry.name for entry in classes_of(session, project_id=project.id)]
+    if project.takes_detector_classes:
+        matches = match_classes(classes, names)
+        new = [name for name, match in zip(classes, matches, strict=True) if match is None]
+        append_classes(session, project_id=project.id, new=[NewClass(name=name) for name in new])
+        names += new
+    detector.classes, detector.class_map = classes, match_classes(classes, names)
+    detector.status, detector.error = DetectorStatus.ACTIVE, None
+
+
+def change_detector(
+    session: Session, *, project_id: int, detector_id: int, change: DetectorChange
+) -> None:
+    with changing(session, project_id=project_id):
+        bank = detectors_of(session, project_id=project_id)
+        detector = _find(bank, detector_id)
+        if change.name and change.name != detector.name:
+            _refuse_taken_name(bank, change.name)
+            detector.name = change.name
+        if "min_score" in change.model_fields_set:
+            detector.min_score = change.min_score
+        if change.class_map is not None:
+            _check_class_map(session, detector, change.class_map)
+            detector.class_map = change.class_map
+        if change.archived:
+            detector.status = DetectorStatus.ARCHIVED
+        elif change.archived is False and detector.status == DetectorStatus.ARCHIVED:
+            _refuse_full_bank(bank)
+            _restore(session, detector)
+
+
+def reload_detector(session: Session, *, project_id: int, detector_id: int) -> None:
+    with changing(session, project_id=project_id):
+        detector = _find(detectors_of(session, project_id=project_id), detector_id)
+        if detector.status == DetectorStatus.UNAVAILABLE:
+            _start_loading(session, detector)
+
+
+def _restore(session: Session, detector: Detector) -> None:
+    if detector.spec and detector.version is None:
+        _start_loading(session, detector)
+        return
+    detector.status = DetectorStatus.ACTIVE
+    if detector.spec:
+        schedule_missing(session, project_id=detector.project_id)
+
+
+def _start_loading(session: Session, detector: Detector) -> None:
+    detector.status, detector.error = DetectorStatus.LOADING, None
+    enqueue(session, project_id=detector.project_id, kind=JobKind.LOAD)
+
+
+def _find(bank: Sequence[Detector], detector_id: int) -> Detector:
+    if detector_id >= len(bank):
+        raise NotFoundError(f"There is no detector {detector_id} in this project.")
+    return bank[detector_id]
+
+
+def _check_class_map(session: Session, detector: Detector, class_map: list[int | None]) -> None:
+    if len(class_map) != len(detector.classes):
+        raise InputError(
+            f"class_map: {detector.name} has {len(detector.classes)} classes, not {len(class_map)}"
+        )
+    class_count = len(classes_of(session, project_id=detector.project_id))
+    for target in class_map:
+        if target is not None and target >= class_count:
+            raise InputError(f"class_map: there is no class {target} in this project")
+
+
+def _free_name(bank: Sequence[Detector], name: str) -> str:
+    taken = {detector.name for detector in bank}
+    choices = [name, *(f"{name} v{number}" for number in range(2, len(bank) + 2))]
+    return next(choice for choice in choices if choice not in taken)
+
+
+def _refuse_taken_name(bank: Sequence[Detector], name: str) -> None:
+    if any(detector.name == name for detector in bank):
+        raise ConflictError(f"There is already a detector named {name!r}.")
+
+
+def _refuse_full_bank(bank: Sequence[Detector]) -> None:
+    if sum(detector.status != DetectorStatus.ARCHIVED for detector in bank) >= MAX_DETECTORS:
+        raise InputError(f"A bank can have at most {MAX_DETECTORS} detectors; archive one first.")

@@ -1,0 +1,71 @@
+"""Which frames the models run on, and in what order."""
+
+from sqlalchemy import delete, exists, select, update
+from sqlalchemy.orm import Session
+
+from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
+from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.jobs.models import URGENT, Job, JobKind, JobState
+from fuselabel.server.jobs.queue import enqueue, enqueue_detection
+from fuselabel.server.projects.setup import lock_project
+
+FRAMES_AHEAD = 16
+
+
+def schedule_missing(session: Session, *, project_id: int) -> None:
+    """Queue every frame, labelled ones too, on which some model has not run."""
+    has_run = (
+        exists()
+        .where(RawDetections.frame_id == Frame.id, RawDetections.detector_id == Detector.id)
+        .correlate(Frame, Detector)
+    )
+    lacks_a_model = exists().where(
+        Detector.project_id == project_id,
+        Detector.status == DetectorStatus.ACTIVE,
+        Detector.spec.is_not(None),
+        ~has_run,
+    )
+    enqueue_detection(session, project_id=project_id, where=lacks_a_model)
+    hurry_next_frames(session, project_id=project_id)
+
+
+def hurry_next_frames(session: Session, *, project_id: int) -> None:
+    """Put the frames that will be labelled next ahead of back-fills and other projects' queues."""
+    soonest = [
+        select(Frame.id)
+        .where(Frame.project_id == project_id, Frame.status == status)
+        .order_by(Frame.id)
+        .limit(FRAMES_AHEAD)
+        for status in (FrameStatus.TODO, FrameStatus.DETECTING)
+    ]
+    frame_ids = [frame_id for query in soonest for frame_id in session.scalars(query)]
+    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority != URGENT)
+    waiting = waiting.with_for_update(skip_locked=True)
+    session.execute(update(Job).where(Job.id.in_(waiting)).values(priority=URGENT))
+
+
+def set_paused(session: Session, *, project_id: int, paused: bool) -> None:
+    lock_project(session, project_id=project_id).detection_paused = paused
+    session.info["jobs_added"] = True
+
+
+def cancel_detection(session: Session, *, project_id: int) -> None:
+    """Drop the queue. Its frames can be labelled with whatever detections they have."""
+    lock_project(session, project_id=project_id).detection_paused = False
+    session.execute(
+        update(Frame)
+        .where(Frame.project_id == project_id, Frame.status == FrameStatus.DETECTING)
+        .values(status=FrameStatus.TODO)
+    )
+    session.execute(delete(Job).where(Job.project_id == project_id, Job.kind == JobKind.DETECT))
+    enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
+
+
+def retry_detection(session: Session, *, project_id: int) -> None:
+    """Queue again whatever failed or was cancelled."""
+    lock_project(session, project_id=project_id)
+    failed = delete(Job).where(Job.project_id == project_id, Job.state == JobState.FAILED)
+    kinds = set(session.scalars(failed.returning(Job.kind)))
+    for kind in kinds - {JobKind.DETECT}:
+        enqueue(session, project_id=project_id, kind=JobKind(kind))
+    schedule_missing(session, project_id=project_id)

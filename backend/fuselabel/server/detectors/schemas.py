@@ -1,0 +1,52 @@
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from fuselabel.server.detectors.models import DetectorStatus
+from fuselabel.server.fields import ClassNames, FrameName, Id, Name, Number, StrictModel
+
+DetectorKind = Literal["external", "model"]
+MIN_SCORE_MEANING = "Boxes that score less take no part in the vote or the matrices"
+
+
+class NewDetector(StrictModel):
+    name: Name | None = Field(None, description="A model's defaults to its short name")
+    kind: DetectorKind = Field(description="An external detector is one whose boxes are pushed")
+    spec: FrameName | None = Field(None, examples=["hf:facebook/detr-resnet-50"])
+    classes: ClassNames | None = Field(
+        None, description="The classes an external detector knows; by default the project's"
+    )
+    min_score: Number | None = Field(None, description=MIN_SCORE_MEANING)
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind == "external" and (self.name is None or self.spec):
+            raise ValueError("an external detector needs a name, and takes no spec")
+        if self.kind == "model" and (self.spec is None or self.classes):
+            raise ValueError("a model needs a spec, and brings its own classes")
+        return self
+
+
+class DetectorChange(StrictModel):
+    name: Name | None = None
+    archived: bool | None = None
+    min_score: Number | None = Field(None, description=f"{MIN_SCORE_MEANING}; null keeps all")
+    class_map: list[Id | None] | None = Field(
+        None, description="For each of the detector's classes, a project class id or null"
+    )
+
+
+class DetectorOut(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    name: str
+    kind: DetectorKind
+    spec: str | None
+    version: str | None
+    status: DetectorStatus
+    error: str | None
+    classes: list[str]
+    class_map: list[int | None]
+    uses_prompts: bool
+    min_score: float | None

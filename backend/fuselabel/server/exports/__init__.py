@@ -1,0 +1,1 @@
+"""Checked labels, on their way out."""

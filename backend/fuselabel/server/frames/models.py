@@ -1,0 +1,55 @@
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, Double, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId
+from fuselabel.server.database.dialects import partial_index
+
+LACKS_PREVIEW = "preview IS NULL AND status = 'todo'"
+
+
+class FrameStatus(StrEnum):
+    DETECTING = "detecting"
+    TODO = "todo"
+    STARTED = "started"
+    SKIPPED = "skipped"
+    DONE = "done"
+
+
+class Frame(Base):
+    """Ids rise in the order pushed, which is the order of the queue."""
+
+    __tablename__ = "frames"
+    __table_args__ = (
+        UniqueConstraint("project_id", "name"),
+        Index(None, "project_id", "id"),
+        Index(None, "project_id", "status", "id"),
+        partial_index("ix_frames_leased", "leased_by", "project_id", where="leased_by IS NOT NULL"),
+        partial_index("ix_frames_lacking_preview", "project_id", "id", where=LACKS_PREVIEW),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(BigId, primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
+    name: Mapped[str]
+    media_id: Mapped[str] = mapped_column(ForeignKey("media.id"))
+    width: Mapped[int | None]
+    height: Mapped[int | None]
+    scene: Mapped[str | None]
+    scene_index: Mapped[int | None]
+    timestamp: Mapped[float | None] = mapped_column(Double)
+    extra: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    status: Mapped[str]
+    revision: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    leased_by: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    leased_until: Mapped[float | None] = mapped_column(Double)
+    skipped_at: Mapped[float | None] = mapped_column(Double)
+    preview: Mapped[bytes | None]
+    flagged_count: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        return (self.width, self.height) if self.width and self.height else None

@@ -1,0 +1,129 @@
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, NotRequired
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    JsonValue,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
+from typing_extensions import TypedDict
+
+from fuselabel.errors import describe
+from fuselabel.server.fields import (
+    MAX_DETECTIONS,
+    MAX_FRAMES_PER_PUSH,
+    Box,
+    FrameName,
+    Id,
+    Number,
+    StrictModel,
+)
+from fuselabel.server.frames.models import FrameStatus
+
+MAX_METADATA_BYTES = 2**16
+
+
+class PushedDetection(TypedDict):
+    label: str
+    box: Box
+    score: Annotated[Number, Field(description="On any scale, logits included")]
+    distribution: NotRequired[
+        Annotated[
+            dict[str, Annotated[Number, Field(ge=0, le=1)]],
+            Field(description="Probabilities by class name; classes left out have none"),
+        ]
+    ]
+
+
+def _storable(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
+        raise ValueError(f"is larger than the limit of {MAX_METADATA_BYTES:,} bytes")
+    return metadata
+
+
+class PushedFrame(StrictModel):
+    name: FrameName
+    media: Annotated[str, Field(pattern="^[0-9a-f]{64}$", description="An id from POST /media")]
+    scene: FrameName | None = None
+    index: Id | None = None
+    timestamp: Number | None = Field(None, description="In seconds")
+    metadata: Annotated[dict[str, JsonValue], AfterValidator(_storable)] | None = None
+    detections: (
+        dict[str, Annotated[list[PushedDetection], Field(max_length=MAX_DETECTIONS)]] | None
+    ) = Field(None, description="By detector name. Left out: did not run. Empty: found nothing")
+
+
+@dataclass(frozen=True)
+class FrameError:
+    name: str
+    message: str
+
+
+def _or_error(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError as error:
+        name = value.get("name", "") if isinstance(value, dict) else ""
+        readable_name = str(name)[:600].encode(errors="replace").decode()
+        return FrameError(readable_name, describe(error.errors()))
+
+
+class Push(StrictModel):
+    """A frame that does not validate becomes a FrameError, so that the rest are kept."""
+
+    frames: list[Annotated[PushedFrame, WrapValidator(_or_error)]] = Field(
+        max_length=MAX_FRAMES_PER_PUSH
+    )
+
+
+class PushResult(BaseModel):
+    created: int
+    unchanged: int
+    updated: int = Field(description="Frames that gained another detector's boxes")
+    errors: list[FrameError]
+
+
+class FrameCounts(BaseModel):
+    detecting: int
+    todo: int
+    started: int
+    skipped: int
+    done: int
+    total: int
+
+
+class PreviewBox(TypedDict):
+    class_id: int
+    box: list[float]
+    flagged: bool
+
+
+class FrameSummary(TypedDict):
+    id: int
+    name: str
+    status: FrameStatus
+    revision: int
+    media: str
+    width: int | None
+    height: int | None
+    scene: str | None
+    index: int | None
+    error: str | None
+    object_count: Annotated[int | None, Field(description="Null until the frame has been fused")]
+    flagged_count: int
+    boxes: NotRequired[list[PreviewBox]]
+
+
+class FrameQuery(BaseModel):
+    status: FrameStatus | None = None
+    flagged: bool = Field(False, description="Only frames with flagged boxes")
+    failed: bool = Field(False, description="Only frames on which a detector failed")
+    search: FrameName | None = Field(None, description="Only frames whose name contains this")
+    boxes: bool = Field(False, description="Include each frame's boxes, for drawing thumbnails")
+    cursor: str = Field("", pattern=r"^[0-9]{0,18}$", description="A page's `next_cursor`")
+    limit: int = Field(100, ge=1, le=1000)

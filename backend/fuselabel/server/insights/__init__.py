@@ -1,0 +1,1 @@
+"""What has been learned, for people to read."""

@@ -1,0 +1,81 @@
+from enum import StrEnum
+
+from sqlalchemy import Double, ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId
+from fuselabel.server.database.dialects import partial_index
+
+
+class Queue(StrEnum):
+    FUSION = "fusion"
+    """Its workers need the database."""
+    MODELS = "models"
+    """Its workers need only the server's address and the worker token."""
+
+
+class JobKind(StrEnum):
+    LOAD = "load"
+    DETECT = "detect"
+    REFIT = "refit"
+    RECOUNT = "recount"
+    COMPACT = "compact"
+    PREVIEW = "preview"
+
+
+class JobState(StrEnum):
+    """A job that succeeded is deleted."""
+
+    QUEUED = "queued"
+    STARTED = "started"
+    FAILED = "failed"
+
+
+# Lowest first.
+FIRST, URGENT, NORMAL = 0, 1, 2
+PLACES = {
+    JobKind.LOAD: (Queue.MODELS, FIRST),
+    JobKind.DETECT: (Queue.MODELS, NORMAL),
+    JobKind.REFIT: (Queue.FUSION, FIRST),
+    JobKind.RECOUNT: (Queue.FUSION, URGENT),
+    JobKind.COMPACT: (Queue.FUSION, URGENT),
+    JobKind.PREVIEW: (Queue.FUSION, NORMAL),
+}
+IS_OPEN = "state <> 'failed'"
+QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        partial_index("ix_jobs_open", "queue", "priority", "id", where=IS_OPEN),
+        partial_index(
+            "uq_jobs_queued", "project_id", "kind", where=QUEUED_FOR_PROJECT, unique=True
+        ),
+        Index(None, "frame_id"),
+        Index(None, "state", "project_id", "kind"),
+        NEVER_REUSE_IDS,
+    )
+
+    id: Mapped[int] = mapped_column(BigId, primary_key=True)
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
+    frame_id: Mapped[int | None] = mapped_column(BigId, ForeignKey("frames.id", ondelete="CASCADE"))
+    kind: Mapped[str]
+    queue: Mapped[str]
+    priority: Mapped[int]
+    state: Mapped[str] = mapped_column(default=JobState.QUEUED)
+    attempts: Mapped[int] = mapped_column(default=0)
+    # A started job's worker keeps pushing this back; if it dies, the job falls due again.
+    due_at: Mapped[float] = mapped_column(Double, default=0)
+    error: Mapped[str | None]
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    queue: Mapped[str]
+    device: Mapped[str]
+    busy: Mapped[bool]
+    frames_per_second: Mapped[float | None] = mapped_column(Double)
+    seen_at: Mapped[float] = mapped_column(Double)

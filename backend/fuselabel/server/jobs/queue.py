@@ -1,0 +1,157 @@
+"""The job table. Workers claim from it at the last moment, so order and pauses apply at once."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Select, delete, exists, insert, literal, select, text, update
+from sqlalchemy.orm import Session, aliased
+
+from fuselabel.server.database.dialects import now, upsert
+from fuselabel.server.frames.models import Frame
+from fuselabel.server.jobs.models import (
+    IS_OPEN,
+    PLACES,
+    QUEUED_FOR_PROJECT,
+    Job,
+    JobKind,
+    JobState,
+    Queue,
+)
+from fuselabel.server.projects.models import Project
+from fuselabel.worker_protocol import HEARTBEAT_SECONDS
+
+MAX_ATTEMPTS = 3
+RETRY_SECONDS = 2
+LEASE_SECONDS = 6 * HEARTBEAT_SECONDS
+MAX_ERROR_LENGTH = 2000
+
+
+def enqueue(session: Session, *, project_id: int, kind: JobKind, delay: float = 0) -> None:
+    """Queue a job on a whole project, unless the same one is already waiting."""
+    queue, priority = PLACES[kind]
+    new = upsert(session, Job).values(
+        project_id=project_id, kind=kind, queue=queue, priority=priority, due_at=now() + delay
+    )
+    # Updating locks the waiting job, so no worker starts it before it can see this transaction.
+    session.execute(
+        new.on_conflict_do_update(
+            index_elements=["project_id", "kind"],
+            index_where=text(QUEUED_FOR_PROJECT),
+            set_={"due_at": Job.due_at if delay else 0},
+        )
+    )
+    session.info["jobs_added"] = True
+
+
+def enqueue_detection(session: Session, *, project_id: int, where: ColumnElement[bool]) -> None:
+    """Queue one job for each matching frame that has none waiting."""
+    queue, priority = PLACES[JobKind.DETECT]
+    waiting = exists().where(Job.frame_id == Frame.id, Job.state == JobState.QUEUED)
+    constants = (literal(JobKind.DETECT.value), literal(queue.value), literal(priority))
+    frames = select(Frame.project_id, Frame.id, *constants).order_by(Frame.id)
+    session.execute(
+        insert(Job).from_select(
+            ["project_id", "frame_id", "kind", "queue", "priority"],
+            frames.where(Frame.project_id == project_id, where, ~waiting),
+        )
+    )
+    session.info["jobs_added"] = True
+
+
+def has_work(session: Session, *, queue: Queue) -> bool:
+    return session.scalar(_claimable(queue).limit(1)) is not None
+
+
+def claim(session: Session, *, queue: Queue, limit: int = 1) -> list[Job]:
+    """Start the most urgent job, with more frames of its project if it is one to detect."""
+    unclaimed = _claimable(queue).with_for_update(skip_locked=True, of=Job)
+    first = session.scalar(unclaimed.limit(1))
+    if first is None:
+        return []
+    jobs = [first]
+    # A frame that may have crashed a worker runs alone, so that it takes no other with it.
+    if first.kind == JobKind.DETECT and not first.attempts and limit > 1:
+        alike = (Job.project_id == first.project_id, Job.kind == first.kind, Job.attempts == 0)
+        jobs += session.scalars(unclaimed.where(*alike, Job.id != first.id).limit(limit - 1))
+    session.execute(
+        update(Job)
+        .where(Job.id.in_([job.id for job in jobs]))
+        .values(state=JobState.STARTED, attempts=Job.attempts + 1, due_at=now() + LEASE_SECONDS)
+    )
+    return jobs
+
+
+def renew(session: Session, *, job_ids: Sequence[int]) -> None:
+    running = select(Job.id).where(Job.id.in_(job_ids), Job.state == JobState.STARTED)
+    unlocked = running.with_for_update(skip_locked=True)
+    session.execute(update(Job).where(Job.id.in_(unlocked)).values(due_at=now() + LEASE_SECONDS))
+
+
+def finish(session: Session, *, job: Job) -> None:
+    """Delete the job, and the failures that its success has made good."""
+    earlier_failure = (
+        (Job.state == JobState.FAILED)
+        & (Job.project_id == job.project_id)
+        & (Job.kind == job.kind)
+        & (Job.frame_id == job.frame_id)
+    )
+    session.execute(
+        delete(Job)
+        .where((Job.id == job.id) | earlier_failure)
+        .execution_options(synchronize_session=False)
+    )
+
+
+def may_retry(job: Job) -> bool:
+    return job.attempts < MAX_ATTEMPTS
+
+
+def fail(session: Session, *, job: Job, error: str) -> None:
+    session.execute(
+        update(Job)
+        .where(Job.id == job.id)
+        .values(
+            state=JobState.STARTED if may_retry(job) else JobState.FAILED,
+            due_at=now() + RETRY_SECONDS * job.attempts,
+            error=error[:MAX_ERROR_LENGTH],
+        )
+    )
+
+
+def abandoned(session: Session) -> Sequence[Job]:
+    """Jobs whose worker vanished on their last try."""
+    overdue = (Job.state == JobState.STARTED, Job.due_at <= now(), Job.attempts >= MAX_ATTEMPTS)
+    return session.scalars(select(Job).where(*overdue)).all()
+
+
+def restart_interrupted(session: Session) -> None:
+    """For a server that knows that none of its workers is alive; the try does not count."""
+    session.execute(
+        update(Job)
+        .where(Job.state == JobState.STARTED, Job.attempts > 0)
+        .values(due_at=0, attempts=Job.attempts - 1)
+    )
+
+
+def _claimable(queue: Queue) -> Select[Job]:
+    other = aliased(Job)
+    if queue == Queue.MODELS:
+        # A frame waits for the whole bank to load, so that it is decoded and fused only once.
+        loading = select(other.project_id).where(
+            other.state.in_([JobState.QUEUED, JobState.STARTED]),
+            other.kind == JobKind.LOAD,
+            other.frame_id.is_(None),
+        )
+        paused = select(Project.id).where(Project.detection_paused)
+        blocked = (Job.kind == JobKind.DETECT) & (
+            Job.project_id.in_(loading) | Job.project_id.in_(paused)
+        )
+    else:
+        blocked = exists().where(
+            other.state == JobState.STARTED,
+            other.project_id == Job.project_id,
+            other.kind == Job.kind,
+            other.due_at > now(),
+        )
+    due = (Job.due_at <= now(), Job.attempts < MAX_ATTEMPTS)
+    query = select(Job).where(Job.queue == queue, text(f"jobs.{IS_OPEN}"), *due, ~blocked)
+    return query.order_by(Job.priority, Job.id)

@@ -1,0 +1,12 @@
+from fastapi import APIRouter
+
+from fuselabel.server.jobs.progress import Progress, measure_progress
+from fuselabel.server.web.dependencies import CurrentServer, PathId
+
+router = APIRouter(tags=["status"])
+
+
+@router.get("/projects/{project_id}/progress")
+def get_progress(project_id: PathId, server: CurrentServer) -> Progress:
+    with server.database.snapshot() as session:
+        return measure_progress(session, project_id=project_id)

@@ -1,0 +1,38 @@
+"""Which workers are alive."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from fuselabel.server.database.dialects import now, upsert
+from fuselabel.server.jobs import queue
+from fuselabel.server.jobs.models import Worker
+from fuselabel.worker_protocol import HEARTBEAT_SECONDS, Heartbeat
+
+SILENCE_SECONDS = 4 * HEARTBEAT_SECONDS
+
+
+def record_heartbeat(session: Session, *, heartbeat: Heartbeat) -> None:
+    state = {
+        "queue": heartbeat.queue,
+        "device": heartbeat.device,
+        "busy": bool(heartbeat.job_ids),
+        "frames_per_second": heartbeat.frames_per_second,
+        "seen_at": now(),
+    }
+    session.execute(
+        upsert(session, Worker)
+        .values(name=heartbeat.worker, **state)
+        .on_conflict_do_update(index_elements=["name"], set_=state)
+    )
+    queue.renew(session, job_ids=heartbeat.job_ids)
+
+
+def living_workers(session: Session) -> Sequence[Worker]:
+    alive = select(Worker).where(Worker.seen_at > now() - SILENCE_SECONDS)
+    return session.scalars(alive.order_by(Worker.name)).all()
+
+
+def forget_workers(session: Session, *, silent_for: float) -> None:
+    session.execute(delete(Worker).where(Worker.seen_at <= now() - silent_for))

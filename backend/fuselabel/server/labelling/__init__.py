@@ -1,0 +1,1 @@
+"""The annotator's loop: take a frame, keep drafts, submit."""

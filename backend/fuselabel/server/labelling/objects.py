@@ -1,0 +1,41 @@
+"""Checks the objects that a client sends against the project."""
+
+from collections.abc import Sequence
+
+from fuselabel.errors import InputError
+from fuselabel.server.box_checks import check_boxes
+from fuselabel.server.labelling.models import EditedObject
+from fuselabel.server.labelling.schemas import ObjectIn
+from fuselabel.server.projects.setup import Setup
+
+
+def check_objects(setup: Setup, objects: Sequence[ObjectIn]) -> list[EditedObject]:
+    """Archived classes and attributes pass: they may have been removed while someone drew."""
+    check_boxes([entry.box for entry in objects], setup.box_length, "objects")
+    checked: dict[str, EditedObject] = {}
+    for index, entry in enumerate(objects):
+        object_id = str(entry.id)
+        if object_id in checked:
+            raise InputError(f"objects.{index}.id: {object_id} is used twice")
+        checked[object_id] = {
+            "id": object_id,
+            "class_id": None if entry.ignore else _class_id(setup, entry, f"objects.{index}"),
+            "box": entry.box,
+            "ignore": entry.ignore,
+            "attributes": entry.attributes,
+            "confirmed": entry.confirmed,
+        }
+    return list(checked.values())
+
+
+def _class_id(setup: Setup, entry: ObjectIn, field: str) -> int:
+    # The name wins: a script that relabels an object it received may leave the old id in it.
+    if entry.label is not None:
+        if entry.label not in setup.class_ids:
+            raise InputError(f"{field}.label: {entry.label!r} is not a class of this project")
+        return setup.class_ids[entry.label]
+    if entry.class_id is None:
+        raise InputError(f"{field}: needs a `label`, a `class_id`, or `ignore: true`")
+    if entry.class_id >= len(setup.class_names):
+        raise InputError(f"{field}.class_id: there is no class {entry.class_id} in this project")
+    return entry.class_id

@@ -1,0 +1,112 @@
+"""Fusing a frame: in the background for the grid, and again, in full, when it is opened."""
+
+import hashlib
+import uuid
+
+from sqlalchemy import select, text
+from sqlalchemy.orm import Session
+
+from fuselabel import fusion
+from fuselabel.server.database.connection import Database
+from fuselabel.server.database.dialects import upsert
+from fuselabel.server.detectors.evidence import load_evidence
+from fuselabel.server.frames.models import LACKS_PREVIEW, Frame
+from fuselabel.server.frames.preview import pack_preview, store_previews
+from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.labelling.models import Proposal
+from fuselabel.server.labelling.schemas import ProposedObject, Source
+from fuselabel.server.learning.knowledge import Knowledge, current_knowledge
+from fuselabel.server.projects.setup import Setup, load_setup
+
+PREVIEW_BATCH = 200
+
+
+def preview_frames(database: Database, project_id: int) -> None:
+    """Fuse a batch of waiting frames. Short batches let a refit in between."""
+    with database.read() as session:
+        setup = load_setup(session, project_id=project_id)
+        waiting = select(Frame).where(Frame.project_id == project_id, text(LACKS_PREVIEW))
+        frames = session.scalars(waiting.order_by(Frame.id).limit(PREVIEW_BATCH)).all()
+        evidence = load_evidence(session, setup=setup, frames=frames)
+        with current_knowledge(session, project_id=project_id) as knowledge:
+            previews = {i: _preview(_fuse(setup, knowledge, evidence[i])) for i in evidence}
+    if previews:
+        with database.write() as session:
+            store_previews(session, previews=previews)
+            enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
+
+
+def propose_afresh(session: Session, *, setup: Setup, frame: Frame) -> Proposal:
+    """Fuse a locked frame with all that has been learned, and keep the result."""
+    evidence = load_evidence(session, setup=setup, frames=[frame])[frame.id]
+    with current_knowledge(session, project_id=setup.id) as knowledge:
+        fused = _fuse(setup, knowledge, evidence)
+    objects = list(zip(_spell_out(setup, frame.id, evidence, fused), fused.shown, strict=True))
+    lists = {
+        "shown": [entry for entry, shown in objects if shown],
+        "candidates": [entry for entry, shown in objects if not shown],
+    }
+    store = upsert(session, Proposal)
+    replace = {name: store.excluded[name] for name in lists}
+    session.execute(
+        store.on_conflict_do_update(index_elements=["frame_id"], set_=replace),
+        {"frame_id": frame.id, **lists},
+    )
+    frame.preview, frame.flagged_count = _preview(fused)
+    return Proposal(**lists)
+
+
+def _fuse(setup: Setup, knowledge: Knowledge, evidence: fusion.Frame) -> fusion.Proposal:
+    return fusion.propose(
+        evidence, setup.bank, knowledge.counts, knowledge.model, setup.project.fusion
+    )
+
+
+def _preview(fused: fusion.Proposal) -> tuple[bytes, int]:
+    shown = fused.shown
+    return pack_preview(fused.boxes[shown], fused.labels[shown], fused.flags[shown] != 0)
+
+
+def _spell_out(
+    setup: Setup, frame_id: int, evidence: fusion.Frame, fused: fusion.Proposal
+) -> list[ProposedObject]:
+    detector_ids = [detector.id for detector in setup.bank.detectors]
+    columns = (fused.boxes, fused.labels, fused.flags, fused.confidence, fused.members)
+    others = (fused.alternatives, fused.alternative_probabilities)
+    rows = zip(*(column.tolist() for column in (*columns, *others)), strict=True)
+    return [
+        {
+            "id": _object_id(frame_id, members, label),
+            "class_id": label,
+            "box": box,
+            "flags": [str(flag.name).lower() for flag in fusion.Flag(flags)],
+            "confidence": round(confidence, 4),
+            "alternatives": [
+                {"class_id": class_id, "probability": round(probability, 4)}
+                for class_id, probability in zip(classes, probabilities, strict=True)
+                if class_id >= 0
+            ],
+            "sources": [
+                _source(detector_id, evidence.detections[detector_id], row)
+                for detector_id, row in zip(detector_ids, members, strict=True)
+                if row >= 0
+            ],
+        }
+        for box, label, flags, confidence, members, classes, probabilities in rows
+    ]
+
+
+def _source(detector_id: int, detections: fusion.Detections, row: int) -> Source:
+    return {
+        "detector_id": detector_id,
+        "class_id": detections.labels.item(row),
+        "score": detections.scores.item(row),
+        "box": detections.boxes[row].tolist(),
+    }
+
+
+def _object_id(frame_id: int, members: list[int], label: int) -> str:
+    """The same raw boxes give the same id, so edits made offline still match after a new fusing."""
+    digest = hashlib.blake2b(f"{frame_id}{members}{label}".encode(), digest_size=16).digest()
+    return str(uuid.UUID(bytes=digest, version=4))

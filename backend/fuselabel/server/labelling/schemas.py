@@ -1,0 +1,109 @@
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import BaseModel, Field, StrictBool, StringConstraints
+from typing_extensions import TypedDict
+
+from fuselabel.server.fields import MAX_BIG_ID, MAX_OBJECTS, Box, Id, Name, Number, StrictModel
+from fuselabel.server.frames.models import FrameStatus
+from fuselabel.server.labelling.models import EditedObject, Origin
+
+AttributeValue = (
+    StrictBool
+    | Annotated[int, Field(strict=True, ge=-MAX_BIG_ID, le=MAX_BIG_ID)]
+    | Number
+    | Annotated[str, StringConstraints(max_length=2000)]
+)
+
+
+class ObjectIn(BaseModel):
+    """Other fields are ignored, so that an object can be sent back as it was received."""
+
+    id: UUID
+    label: Name | None = Field(None, description="The class's name; `class_id` may stand for it")
+    class_id: Id | None = None
+    box: Box
+    ignore: bool = Field(False, description="A region where nothing is labelled or learned")
+    attributes: dict[Name, AttributeValue] = Field({}, max_length=100)
+    confirmed: bool = Field(False, description="Someone looked at this box and found it right")
+
+
+class Submission(StrictModel):
+    base_revision: Id
+    objects: list[ObjectIn] = Field(max_length=MAX_OBJECTS)
+
+
+class DraftIn(Submission):
+    base_version: Id = Field(description="The version of the draft that this one builds on, or 0")
+    writer: UUID = Field(description="One per tab; a writer may always replace its own draft")
+    sequence: int = Field(ge=0, le=MAX_BIG_ID, description="Rises with each of the writer's saves")
+
+
+class Submitted(BaseModel):
+    revision: int
+
+
+class DraftSaved(BaseModel):
+    version: int
+
+
+class Source(TypedDict):
+    detector_id: int
+    class_id: int
+    score: float
+    box: list[float]
+
+
+class Alternative(TypedDict):
+    class_id: int
+    probability: float
+
+
+class Evidence(TypedDict):
+    flags: list[str]
+    confidence: float | None
+    alternatives: list[Alternative]
+    sources: list[Source]
+
+
+class ProposedObject(Evidence):
+    id: str
+    class_id: int
+    box: list[float]
+
+
+class DraftObject(EditedObject):
+    label: str | None
+
+
+class TaskObject(DraftObject, Evidence):
+    origin: Origin
+
+
+class DraftOut(TypedDict):
+    base_revision: int
+    version: int
+    objects: list[DraftObject]
+
+
+class TaskFrame(TypedDict):
+    id: int
+    project_id: int
+    name: str
+    revision: int
+    status: FrameStatus
+    media: str
+    width: int | None
+    height: int | None
+    error: str | None
+    held_by: Annotated[str | None, Field(description="Someone else who is working on the frame")]
+    previous_id: int | None
+    next_id: int | None
+
+
+class Task(TypedDict):
+    frame: TaskFrame
+    objects: Annotated[list[TaskObject], Field(description="The last revision, else the proposal")]
+    candidates: Annotated[list[TaskObject], Field(description="What fusion chose not to show")]
+    draft: DraftOut | None
+    upcoming_media: Annotated[str | None, Field(description="Worth fetching ahead")]

@@ -1,0 +1,1 @@
+"""What corrections teach: counts at once, the fitted model in the background."""

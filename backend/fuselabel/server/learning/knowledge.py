@@ -1,0 +1,52 @@
+"""What a project has learned, held in each process and caught up before every use."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fuselabel import fusion
+from fuselabel.server.database.connection import process_cache
+from fuselabel.server.learning.models import CountChange, FittedModel
+
+
+@dataclass
+class Knowledge:
+    counts: fusion.Counts = field(default_factory=fusion.Counts)
+    counts_version: int = 0
+    model: fusion.Model | None = None
+    model_version: int = 0
+    model_frame_count: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@contextmanager
+def current_knowledge(session: Session, *, project_id: int) -> Iterator[Knowledge]:
+    """Not for a transaction that has changed the counts: a rollback would not reach the cache."""
+    cache: dict[int, Knowledge] = process_cache(session, "knowledge")
+    knowledge = cache.get(project_id) or cache.setdefault(project_id, Knowledge())
+    changes = session.execute(
+        select(CountChange.version, CountChange.whole, CountChange.tally)
+        .where(CountChange.project_id == project_id, CountChange.version > knowledge.counts_version)
+        .order_by(CountChange.version)
+    ).all()
+    fitted = session.execute(
+        select(FittedModel.version, FittedModel.frame_count, FittedModel.content).where(
+            FittedModel.project_id == project_id, FittedModel.version > knowledge.model_version
+        )
+    ).first()
+    with knowledge.lock:
+        for version, whole, tally in changes:
+            # Another thread may have caught up while this one was reading.
+            if version > knowledge.counts_version:
+                if whole:
+                    knowledge.counts = fusion.Counts()
+                knowledge.counts.add(fusion.Tally.from_bytes(tally))
+                knowledge.counts_version = version
+        if fitted and fitted.version > knowledge.model_version:
+            knowledge.model = fusion.Model.from_bytes(fitted.content) if fitted.content else None
+            knowledge.model_version, knowledge.model_frame_count = fitted[:2]
+        yield knowledge

@@ -1,0 +1,70 @@
+"""Changing the counts. They always equal the sum of the stored lessons."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from fuselabel import fusion
+from fuselabel.server.database.dialects import upsert
+from fuselabel.server.frames.models import Frame
+from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.learning.examples import Example, load_examples
+from fuselabel.server.learning.models import CountChange, Learning, Lesson
+from fuselabel.server.projects.setup import Setup
+
+CHANGES_PER_COMPACTION = 500
+
+
+def learn_submission(session: Session, *, setup: Setup, frame: Frame, example: Example) -> None:
+    """The frame must be locked."""
+    _replace_lessons(session, setup, {frame.id: example}, submissions=1)
+
+
+def relearn(session: Session, *, setup: Setup, frames: Sequence[Frame]) -> None:
+    """Count checked frames again, after their detections or the bank changed. Lock them first."""
+    examples = load_examples(session, setup=setup, frames=frames)
+    by_frame = {frame.id: example for frame, example in zip(frames, examples, strict=True)}
+    _replace_lessons(session, setup, by_frame, submissions=0)
+
+
+def _replace_lessons(
+    session: Session, setup: Setup, examples: Mapping[int, Example], *, submissions: int
+) -> None:
+    tallies = {frame_id: fusion.tally(*examples[frame_id], setup.bank) for frame_id in examples}
+    change = sum(tallies.values(), fusion.Tally())
+    for old in session.scalars(select(Lesson.tally).where(Lesson.frame_id.in_(examples))):
+        change -= fusion.Tally.from_bytes(old)
+    store = upsert(session, Lesson)
+    replace = {"tally": store.excluded.tally, "bank_version": store.excluded.bank_version}
+    common = {"project_id": setup.id, "bank_version": setup.bank_version}
+    session.execute(
+        store.on_conflict_do_update(index_elements=["frame_id"], set_=replace),
+        [{**common, "frame_id": i, "tally": tally.to_bytes()} for i, tally in tallies.items()],
+    )
+    session.flush()
+    _append_change(session, setup, change.to_bytes(), submissions)
+
+
+def _append_change(session: Session, setup: Setup, change: bytes, submissions: int) -> None:
+    """Comes last in its transaction, as every submission to the project waits for this lock."""
+    learning = session.execute(
+        update(Learning)
+        .where(Learning.project_id == setup.id)
+        .values(
+            counts_version=Learning.counts_version + 1,
+            submissions=Learning.submissions + submissions,
+        )
+        .returning(Learning)
+    ).scalar_one()
+    row = {"project_id": setup.id, "version": learning.counts_version, "tally": change}
+    session.execute(insert(CountChange), row)
+    if learning.bank_version != setup.bank_version:
+        # The bank changed under this transaction, and its recount may have passed this frame by.
+        enqueue(session, project_id=setup.id, kind=JobKind.RECOUNT)
+    if submissions and fusion.refit_due(learning.submissions, learning.submissions_at_refit):
+        learning.submissions_at_refit = learning.submissions
+        enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
+    if learning.counts_version % CHANGES_PER_COMPACTION == 0:
+        enqueue(session, project_id=setup.id, kind=JobKind.COMPACT)

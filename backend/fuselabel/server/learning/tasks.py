@@ -1,0 +1,89 @@
+"""Background learning. Each task is safe to run twice, and works in short transactions."""
+
+from sqlalchemy import delete, func, select, update
+
+from fuselabel import fusion
+from fuselabel.server.database.connection import Database
+from fuselabel.server.database.dialects import upsert
+from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.labelling.models import Revision
+from fuselabel.server.labelling.revisions import IS_LATEST
+from fuselabel.server.learning.examples import load_examples
+from fuselabel.server.learning.lessons import relearn
+from fuselabel.server.learning.models import CountChange, FittedModel, Lesson
+from fuselabel.server.projects.setup import load_setup
+
+RECOUNT_BATCH = 100
+# A process that lags by fewer changes than this catches up without reading the whole again.
+CHANGES_KEPT = 100
+
+
+def refit(database: Database, project_id: int) -> None:
+    with database.snapshot() as session:
+        setup = load_setup(session, project_id=project_id)
+        latest = session.scalars(
+            select(Frame)
+            .join(Revision, IS_LATEST)
+            .where(Revision.project_id == project_id)
+            .order_by(Revision.id.desc())
+            .limit(fusion.FIT_WINDOW)
+        ).all()
+        examples = load_examples(session, setup=setup, frames=latest[::-1])
+    model = fusion.fit(examples, setup.bank, setup.project.fusion) if examples else None
+    fitted = {
+        "content": model.to_bytes() if model else None,
+        "frame_count": len(examples) if model else 0,
+    }
+    with database.write() as session:
+        session.execute(
+            upsert(session, FittedModel)
+            .values(project_id=project_id, version=1, **fitted)
+            .on_conflict_do_update(
+                index_elements=["project_id"], set_={"version": FittedModel.version + 1, **fitted}
+            )
+        )
+
+
+def recount(database: Database, project_id: int) -> None:
+    """Bring a batch of lessons up to the present bank; when none is left, refit and fuse again."""
+    with database.write() as session:
+        setup = load_setup(session, project_id=project_id)
+        stale = select(Lesson.frame_id).where(
+            Lesson.project_id == project_id, Lesson.bank_version < setup.bank_version
+        )
+        query = select(Frame).where(Frame.id.in_(stale.limit(RECOUNT_BATCH))).order_by(Frame.id)
+        if frames := session.scalars(query.with_for_update(key_share=True)).all():
+            relearn(session, setup=setup, frames=frames)
+            enqueue(session, project_id=project_id, kind=JobKind.RECOUNT)
+            return
+        outdated = select(Frame.id).where(
+            Frame.project_id == project_id,
+            Frame.status == FrameStatus.TODO,
+            Frame.preview.is_not(None),
+        )
+        outdated = outdated.with_for_update(key_share=True, skip_locked=True)
+        session.execute(update(Frame).where(Frame.id.in_(outdated)).values(preview=None))
+        enqueue(session, project_id=project_id, kind=JobKind.REFIT)
+        enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
+
+
+def compact(database: Database, project_id: int) -> None:
+    """Fold old changes into one row, so that a new process starts in constant time."""
+    in_project = CountChange.project_id == project_id
+    with database.snapshot() as session:
+        last = session.scalar(select(func.max(CountChange.version)).where(in_project)) or 0
+        through = last - CHANGES_KEPT
+        counts = fusion.Counts()
+        old = select(CountChange.tally).where(in_project, CountChange.version <= through)
+        for tally in session.scalars(old):
+            counts.add(fusion.Tally.from_bytes(tally))
+    whole = counts.as_tally().to_bytes()
+    with database.write() as session:
+        session.execute(
+            update(CountChange)
+            .where(in_project, CountChange.version == through)
+            .values(whole=True, tally=whole)
+        )
+        session.execute(delete(CountChange).where(in_project, CountChange.version < through))

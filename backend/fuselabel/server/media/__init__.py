@@ -1,0 +1,1 @@
+"""Uploaded files, addressed by content hash."""

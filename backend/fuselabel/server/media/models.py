@@ -1,0 +1,20 @@
+from typing import Literal
+
+from sqlalchemy import BigInteger
+from sqlalchemy.orm import Mapped, mapped_column
+
+from fuselabel.server.database.base import Base
+
+Kind = Literal["image", "lidar"]
+
+
+class Media(Base):
+    __tablename__ = "media"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    byte_count: Mapped[int] = mapped_column(BigInteger)
+    width: Mapped[int | None]
+    height: Mapped[int | None]
+    display_type: Mapped[str | None]
+    has_display_copy: Mapped[bool]

@@ -1,0 +1,65 @@
+import hashlib
+import threading
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from fuselabel.errors import InputError, NotFoundError
+from fuselabel.formats.images import render
+from fuselabel.server.database.connection import Database
+from fuselabel.server.database.dialects import upsert
+from fuselabel.server.media.models import Media
+from fuselabel.server.media.store import MediaStore
+
+MAX_FILE_BYTES = 512 * 2**20
+# KITTI stores four float32 values a point, nuScenes five.
+SCAN_POINT_BYTES = (16, 20)
+
+# A decoded photo can take gigabytes, so only a few are held at once however many are uploading.
+_decoding = threading.Semaphore(4)
+
+
+def add_media(database: Database, store: MediaStore, *, name: str, content: bytes) -> str:
+    """Check and keep a file. The slow part holds no transaction, hence `database`."""
+    media_id = hashlib.sha256(content).hexdigest()
+    with database.read() as session:
+        if session.get(Media, media_id) and store.path(media_id, "original").exists():
+            return media_id
+    try:
+        is_scan = name.lower().endswith(".bin")
+        facts = _check_scan(content) if is_scan else _render_image(store, media_id, content)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    store.write(media_id, "original", content)
+    with database.write() as session:
+        row = {"id": media_id, "byte_count": len(content), **facts}
+        session.execute(upsert(session, Media).on_conflict_do_nothing(), row)
+    return media_id
+
+
+def get_media(session: Session, *, media_id: str, kind: str | None = None) -> Media:
+    media = session.get(Media, media_id)
+    if media is None or kind not in (None, media.kind):
+        raise NotFoundError(f"There is no {kind or 'media'} with the id {media_id}.")
+    return media
+
+
+def _check_scan(content: bytes) -> dict[str, Any]:
+    if not content or all(len(content) % size for size in SCAN_POINT_BYTES):
+        raise InputError("not a lidar scan of four or five float32 values a point")
+    return {"kind": "lidar", "has_display_copy": False}
+
+
+def _render_image(store: MediaStore, media_id: str, content: bytes) -> dict[str, Any]:
+    with _decoding:
+        image = render(content)
+    store.write(media_id, "thumbnail", image.thumbnail)
+    if image.display:
+        store.write(media_id, "display", image.display)
+    return {
+        "kind": "image",
+        "width": image.width,
+        "height": image.height,
+        "display_type": image.display_type,
+        "has_display_copy": image.display is not None,
+    }

@@ -1,0 +1,89 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from fuselabel.fusion import FusionSettings
+from fuselabel.server.detectors.schemas import DetectorOut, NewDetector
+from fuselabel.server.fields import MAX_DETECTORS, ClassNames, Name, StrictModel, check_distinct
+from fuselabel.server.frames.schemas import FrameCounts
+from fuselabel.server.media.models import Kind
+
+Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
+
+
+class Attribute(StrictModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    name: Name
+    kind: Literal["boolean", "choice", "text"] = "boolean"
+    options: Annotated[list[Name], Field(max_length=200), AfterValidator(check_distinct)] = []
+
+    @model_validator(mode="after")
+    def _choices_have_options(self) -> Self:
+        if self.kind == "choice" and not self.options:
+            raise ValueError(f"the choice {self.name!r} needs options")
+        return self
+
+
+def _distinct_attributes(attributes: list[Attribute]) -> list[Attribute]:
+    check_distinct([attribute.name for attribute in attributes])
+    return attributes
+
+
+Attributes = Annotated[list[Attribute], Field(max_length=50), AfterValidator(_distinct_attributes)]
+
+
+class NewClass(StrictModel):
+    name: Name
+    color: Color | None = None
+    attributes: Attributes | None = Field(None, description="By default, `occluded`")
+
+
+class ClassChange(StrictModel):
+    name: Name | None = None
+    color: Color | None = None
+    attributes: Attributes | None = None
+    archived: bool | None = None
+
+
+class ClassOut(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: int
+    name: str
+    color: str
+    archived: bool
+    attributes: list[Attribute]
+
+
+class NewProject(StrictModel):
+    name: Name
+    kind: Kind = "image"
+    classes: ClassNames = Field([], description="With none, the project takes its detectors'")
+    detectors: list[NewDetector] | None = Field(
+        None, max_length=MAX_DETECTORS, description="Left out: the default bank. Empty: none"
+    )
+    fusion: FusionSettings = FusionSettings()
+
+
+class ProjectChange(StrictModel):
+    name: Name | None = None
+    fusion: FusionSettings | None = Field(None, description="Settings left out keep their value")
+
+
+class ProjectOut(BaseModel):
+    id: int
+    name: str
+    kind: Kind
+    classes: list[ClassOut]
+    detectors: list[DetectorOut]
+    fusion: FusionSettings
+
+
+class ProjectSummary(BaseModel):
+    id: int
+    name: str
+    kind: Kind
+    created_at: float
+    frames: FrameCounts
+    cover_media: str | None

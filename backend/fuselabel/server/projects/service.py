@@ -1,0 +1,77 @@
+from typing import cast
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from fuselabel.detector_specs import DEFAULT_BANK
+from fuselabel.server.detectors.bank import join_bank
+from fuselabel.server.detectors.schemas import NewDetector
+from fuselabel.server.fields import Page
+from fuselabel.server.frames.listing import count_frames
+from fuselabel.server.frames.models import Frame
+from fuselabel.server.learning.models import Learning
+from fuselabel.server.media.models import Kind
+from fuselabel.server.projects.changes import changing
+from fuselabel.server.projects.classes import append_classes
+from fuselabel.server.projects.models import Project
+from fuselabel.server.projects.schemas import NewClass, NewProject, ProjectChange, ProjectSummary
+from fuselabel.server.projects.setup import lock_project
+
+
+def create_project(
+    session: Session, *, new: NewProject, default_bank: bool, source_folder: str | None = None
+) -> int:
+    """`default_bank` says whether a project that names no detectors gets the default ones."""
+    use_default = new.detectors is None and default_bank and new.kind == "image"
+    project = Project(
+        name=new.name,
+        kind=new.kind,
+        source_folder=source_folder,
+        # Only what was chosen is stored, so that the rest follows the defaults as they improve.
+        fusion=new.fusion.model_dump(mode="json", exclude_unset=True),
+        takes_detector_classes=not new.classes,
+        fills_bank=use_default,
+    )
+    session.add(project)
+    session.flush()
+    session.add(Learning(project_id=project.id))
+    append_classes(session, project_id=project.id, new=[NewClass(name=n) for n in new.classes])
+    default = [NewDetector(kind="model", spec=spec) for spec in DEFAULT_BANK]
+    for detector in default if use_default else new.detectors or []:
+        join_bank(session, project=project, new=detector)
+    return project.id
+
+
+def change_project(session: Session, *, project_id: int, change: ProjectChange) -> None:
+    with changing(session, project_id=project_id) as project:
+        project.name = change.name or project.name
+        if change.fusion:
+            chosen = change.fusion.model_dump(mode="json", exclude_unset=True)
+            project.fusion = project.fusion | chosen
+
+
+def delete_project(session: Session, *, project_id: int) -> None:
+    lock_project(session, project_id=project_id)
+    session.execute(delete(Project).where(Project.id == project_id))
+
+
+def list_projects(session: Session, *, after: int, limit: int) -> Page[ProjectSummary]:
+    cover = select(Frame.media_id).where(Frame.project_id == Project.id).order_by(Frame.id).limit(1)
+    rows = session.execute(
+        select(Project, cover.scalar_subquery())
+        .where(Project.id > after)
+        .order_by(Project.id)
+        .limit(limit + 1)
+    ).all()
+    items = [
+        ProjectSummary(
+            id=project.id,
+            name=project.name,
+            kind=cast(Kind, project.kind),
+            created_at=project.created_at,
+            frames=count_frames(session, project_id=project.id),
+            cover_media=media_id if project.kind == "image" else None,
+        )
+        for project, media_id in rows[:limit]
+    ]
+    return Page(items=items, next_cursor=str(items[-1].id) if len(rows) > limit else None)

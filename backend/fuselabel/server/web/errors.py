@@ -1,0 +1,60 @@
+"""Every error leaves as {"detail": "one readable sentence"}."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+
+from fuselabel import errors
+
+logger = logging.getLogger(__name__)
+
+STATUS_CODES: dict[type[Exception], int] = {
+    errors.NotSignedInError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.InputError: 422,
+}
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def error_response(error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        return _problem(422, errors.describe(_without_part(error.errors())))
+    if isinstance(error, OperationalError):
+        logger.error("Database error: %s", error.orig)
+        return _problem(503, "The database is not available. Try again in a moment.")
+    return _problem(STATUS_CODES[type(error)], str(error))
+
+
+def handle_errors(app: FastAPI) -> None:
+    async def respond(_: Request, error: Exception) -> JSONResponse:
+        return error_response(error)
+
+    for kind in (errors.FuselabelError, RequestValidationError, OperationalError):
+        app.add_exception_handler(kind, respond)
+
+
+def _without_part(problems: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Drop "body", "query" or "path" from the front of each field's name."""
+    return [
+        {"loc": ["body"], "msg": f"not valid JSON at character {problem['loc'][-1]}"}
+        if problem["type"] == "json_invalid"
+        else {**problem, "loc": problem["loc"][1:] or problem["loc"]}
+        for problem in problems
+    ]
+
+
+def _problem(status: int, detail: str) -> JSONResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)

@@ -1,0 +1,101 @@
+"""What the server and its model workers say to each other, as MessagePack over HTTP."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from fuselabel.errors import InputError
+
+CONTENT_TYPE = "application/msgpack"
+HEARTBEAT_SECONDS = 5
+MAX_COORDINATE = 10_000_000
+Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+
+
+class Heartbeat(Struct):
+    worker: str
+    queue: str
+    device: str
+    job_ids: list[Id]
+    frames_per_second: float | None
+
+
+class Claim(Struct):
+    frames: Annotated[int, Meta(ge=1, le=1000)]
+
+
+class Model(Struct):
+    detector_id: Id
+    spec: str
+    version: str | None
+    prompts: list[str]
+
+
+class LoadWork(Struct, tag=True):
+    job_id: Id
+    models: list[Model]
+
+
+class FrameWork(Struct):
+    job_id: Id
+    media_id: str
+    detector_ids: list[Id]
+
+
+class DetectWork(Struct, tag=True):
+    models: list[Model]
+    frames: list[FrameWork]
+
+
+Work = LoadWork | DetectWork
+
+
+class Loaded(Struct):
+    detector_id: Id
+    classes: list[str] = []
+    version: str | None = None
+    uses_prompts: bool = False
+    error: str | None = None
+
+
+class Arrays(Struct):
+    """A detector's output on one frame, each array as little-endian float32."""
+
+    boxes: bytes
+    labels: bytes
+    scores: bytes
+    distributions: bytes
+
+    @classmethod
+    def of(cls, *arrays: NDArray[np.generic] | None) -> Self:
+        return cls(*(b"" if array is None else array.astype("<f4").tobytes() for array in arrays))
+
+    def checked(self, class_count: int) -> tuple[NDArray[np.float32], ...]:
+        """Return boxes, labels, scores and distributions; the last may be empty."""
+        fields = (self.boxes, self.labels, self.scores, self.distributions)
+        boxes, labels, scores, distributions = (np.frombuffer(field, "<f4") for field in fields)
+        count = len(labels)
+        if (len(boxes), len(scores)) != (4 * count, count):
+            raise InputError("its boxes, labels and scores differ in number")
+        if len(distributions) not in (0, count * class_count):
+            raise InputError("its distributions do not match its classes")
+        if ((labels < 0) | (labels >= class_count)).any():
+            raise InputError("it gave a label that is not among its classes")
+        finite = np.isfinite(scores).all() and np.isfinite(distributions).all()
+        if not (finite and (np.abs(boxes) <= MAX_COORDINATE).all()):
+            raise InputError("it gave numbers that are not finite, or boxes far outside any image")
+        return boxes, labels, scores, distributions
+
+
+class Result(Struct):
+    detector_id: Id
+    found: Arrays | None
+    error: str | None
+    seconds: float
+
+
+class FrameReport(Struct):
+    job_id: Id
+    results: list[Result]

@@ -1,0 +1,42 @@
+"""Celery on Redis, with one queue per kind of worker."""
+
+from celery import Celery
+
+from fuselabel_workers.worker import Worker, work_a_shift
+
+TASK = "fuselabel.work"
+
+
+def create_celery(broker_url: str) -> Celery:
+    app = Celery("fuselabel", broker=broker_url, set_as_current=False)
+    app.conf.update(
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 30},
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+        worker_hijack_root_logger=False,
+        worker_prefetch_multiplier=1,
+    )
+    return app
+
+
+def notify(app: Celery, queue: str) -> None:
+    """Keep one message waiting. Each idle worker that takes it is followed by another."""
+    name = _broker_queue(queue)
+    with app.producer_or_acquire() as producer:
+        producer.connection.ensure_connection(max_retries=0)
+        if not producer.channel.queue_declare(name).message_count:
+            app.send_task(TASK, queue=name, producer=producer)
+
+
+def consume(app: Celery, queue: str, worker: Worker) -> None:
+    """Run in this very process, which keeps the models loaded and suits CUDA."""
+    app.task(name=TASK)(lambda: work_a_shift(worker))
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
+    app.worker_main(["--quiet", "worker", "--pool=solo", "-Q", _broker_queue(queue), *quiet])
+
+
+def _broker_queue(queue: str) -> str:
+    return f"fuselabel.{queue}"

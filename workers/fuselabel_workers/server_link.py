@@ -1,0 +1,61 @@
+"""A model worker's calls to the server."""
+
+from collections.abc import Sequence
+
+import httpx
+import msgspec
+
+from fuselabel import worker_protocol as protocol
+from fuselabel.errors import FuselabelError
+
+# With httpx's back-off, about a minute: enough to outlast a restart of the server.
+CONNECTION_RETRIES = 8
+
+
+class ServerError(FuselabelError):
+    pass
+
+
+def connect(url: str, token: str) -> httpx.Client:
+    return httpx.Client(
+        base_url=url,
+        headers={"Authorization": f"Bearer {token}"},
+        transport=httpx.HTTPTransport(retries=CONNECTION_RETRIES),
+        timeout=120,
+    )
+
+
+class ServerLink:
+    def __init__(self, client: httpx.Client) -> None:
+        self.client = client
+
+    def heartbeat(self, heartbeat: protocol.Heartbeat) -> None:
+        self._call("POST", "heartbeat", heartbeat)
+
+    def claim(self, frames: int) -> protocol.Work | None:
+        answer = self._call("POST", "claim", protocol.Claim(frames))
+        work: protocol.Work | None = msgspec.msgpack.decode(answer, type=protocol.Work | None)
+        return work
+
+    def media(self, media_id: str) -> bytes:
+        return self._call("GET", f"media/{media_id}")
+
+    def report_loading(self, job_id: int, loaded: Sequence[protocol.Loaded]) -> None:
+        self._call("POST", f"loaded/{job_id}", loaded)
+
+    def report_frames(self, reports: Sequence[protocol.FrameReport]) -> None:
+        self._call("POST", "detections", reports)
+
+    def _call(self, method: str, path: str, message: object = None) -> bytes:
+        try:
+            response = self.client.request(
+                method,
+                f"/api/worker/{path}",
+                content=None if message is None else msgspec.msgpack.encode(message),
+                headers={"Content-Type": protocol.CONTENT_TYPE},
+            )
+        except httpx.HTTPError as error:
+            raise ServerError(f"{self.client.base_url} cannot be reached: {error}") from error
+        if not response.is_success:
+            raise ServerError(f"The server answered {response.status_code}: {response.text[:300]}")
+        return response.content
