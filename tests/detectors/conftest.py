@@ -12,3 +12,12 @@ def cat():
 def coffee():
     """600 × 400 pixels, CC0."""
     return data.coffee()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Models with random weights must not fill the user's cache of compiled models."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FUSELABEL_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
+        patch.setenv("FUSELABEL_PRECISION", "full")
+        yield

@@ -3,9 +3,11 @@
 import io
 
 import numpy as np
+import torch
 from PIL import ExifTags, Image
 
 from fuselabel_workers.detectors import run_bank
+from fuselabel_workers.detectors.runtime.cpu import CALLS_BEFORE_CONVERTING, CpuNetwork
 
 DETR = "facebook/detr-resnet-50"
 
@@ -52,3 +54,58 @@ def unmirrored(expected, image):
     x1, y1, x2, y2 = np.asarray(boxes).T
     width = image.shape[1]
     return np.stack([width - x2, y1, width - x1, y2], axis=1), names, scores
+
+
+def settle(model, images, class_layers=()):
+    """Fit a random network's statistics to real images, so that its output depends on the image.
+
+    The convolutions that give class logits are set to fire at a few places only.
+    """
+
+    def standardise(layer, inputs, output):
+        gain = 1.5 / output.std(dim=(0, 2, 3)).clamp(min=1e-9)
+        layer.weight *= gain[:, None, None, None]
+        layer.bias.copy_((layer.bias - output.mean(dim=(0, 2, 3))) * gain - 6.5)
+
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.train().momentum = 1.0
+    hooks = [layer.register_forward_hook(standardise) for layer in class_layers]
+    with torch.no_grad():
+        model(images)
+    for hook in hooks:
+        hook.remove()
+    return model.eval()
+
+
+def as_batch(image, height, width):
+    return torch.nn.functional.interpolate(
+        torch.tensor(image).permute(2, 0, 1)[None] / 255, (height, width)
+    )
+
+
+def convert_now(detector, image):
+    """Make the calls after which the network is converted for the CPU, and check that it was."""
+    network = detector.model.network
+    if isinstance(network, CpuNetwork):
+        while network.compiled is None and network._calls <= CALLS_BEFORE_CONVERTING:
+            detector.detect([image])
+        assert network.compiled is not None
+
+
+def transformers_library(source):
+    from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+    model = AutoModelForObjectDetection.from_pretrained(source)
+    processor = AutoImageProcessor.from_pretrained(source)
+
+    @torch.no_grad()
+    def detect(image, **options):
+        output = model(**processor(images=Image.fromarray(image), return_tensors="pt", **options))
+        [result] = processor.post_process_object_detection(output, 0.05, [image.shape[:2]])
+        # Some models list a box under several classes, the best first; the adapter keeps that one.
+        _, first = np.unique(result["boxes"], axis=0, return_index=True)
+        names = [model.config.id2label[label] for label in result["labels"][first].tolist()]
+        return result["boxes"][first], names, result["scores"][first]
+
+    return detect

@@ -1,29 +1,19 @@
 import pytest
-import torch
-from PIL import Image
-from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
 from fuselabel_workers.detectors import load_detector
-from tests.detectors.support import DETR, assert_same_boxes, detect_sideways_file, unmirrored
-
-
-def library(source):
-    model = AutoModelForObjectDetection.from_pretrained(source)
-    processor = AutoImageProcessor.from_pretrained(source)
-
-    @torch.inference_mode()
-    def detect(image, **options):
-        output = model(**processor(images=Image.fromarray(image), return_tensors="pt", **options))
-        [result] = processor.post_process_object_detection(output, 0.05, [image.shape[:2]])
-        names = [model.config.id2label[label] for label in result["labels"].tolist()]
-        return result["boxes"], names, result["scores"]
-
-    return detect
+from tests.detectors.support import (
+    DETR,
+    assert_same_boxes,
+    convert_now,
+    detect_sideways_file,
+    transformers_library,
+    unmirrored,
+)
 
 
 @pytest.fixture(scope="module")
 def stock_detr():
-    return library(DETR)
+    return transformers_library(DETR)
 
 
 def test_detr_gives_the_librarys_boxes_for_a_rotated_file(stock_detr, coffee):
@@ -33,8 +23,9 @@ def test_detr_gives_the_librarys_boxes_for_a_rotated_file(stock_detr, coffee):
     assert "cup" in [detector.classes[label] for label in found.labels[found.scores > 0.9]]
 
 
-def test_detr_mirrored_and_scaled_gives_the_librarys_boxes(stock_detr, cat):
+def test_detr_converted_mirrored_and_scaled_gives_the_librarys_boxes(stock_detr, cat):
     detector = load_detector(f"hf:{DETR}@mirror@scale=0.5")
+    convert_now(detector, cat[:, :200])
     expected = stock_detr(cat[:, ::-1], size={"shortest_edge": 400, "longest_edge": 666})
     assert_same_boxes(detector, detector.detect([cat])[0], unmirrored(expected, cat), cat)
 

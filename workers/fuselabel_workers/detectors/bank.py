@@ -29,6 +29,8 @@ class Outcome:
     found: Found | None
     error: str | None
     seconds: float
+    image_size: tuple[int, int] | None = None
+    """The upright image's width and height, unless it could not be read."""
 
 
 def run_bank(
@@ -95,17 +97,18 @@ def _run_detector(detector: Detector, frames: dict[int, Pixels]) -> dict[int, Ou
 
 
 def _run_batch(detector: Detector, batch: list[Pixels]) -> list[Outcome]:
+    sizes = [(image.shape[1], image.shape[0]) for image in batch]
     started = time.perf_counter()
     try:
         results = detector.detect(batch)
     except Exception as error:
         if len(batch) == 1:
-            return [Outcome(None, describe(error), time.perf_counter() - started)]
+            return [Outcome(None, describe(error), time.perf_counter() - started, sizes[0])]
         if isinstance(error, MemoryError) or "out of memory" in str(error).lower():
             setattr(detector, "batch_size", len(batch) // 2)  # noqa: B010 (not in the protocol)
     else:
         share = (time.perf_counter() - started) / len(batch)
-        return [Outcome(found, None, share) for found in results]
+        return [Outcome(f, None, share, size) for f, size in zip(results, sizes, strict=True)]
     # Outside the handler, whose traceback would keep the failed batch's memory alive.
     middle = len(batch) // 2
     return _run_batch(detector, batch[:middle]) + _run_batch(detector, batch[middle:])

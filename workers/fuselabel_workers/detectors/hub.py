@@ -1,6 +1,8 @@
 """Fetch a model from the Hugging Face hub: its settings and safetensors weights, nothing else."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RepositoryNotFoundError
@@ -38,7 +40,23 @@ def model_folder(source: str) -> Path:
             raise LoadError(
                 f"{source} has no {name}; save the model with transformers' save_pretrained"
             )
+    if is_hub_id(source):
+        for path in folder.glob("*config.json"):
+            json.loads(path.read_bytes(), object_hook=_refuse_references)
     return folder
+
+
+def _refuse_references(settings: dict[str, Any]) -> dict[str, Any]:
+    """With these, the libraries would fetch and run a compute kernel, or read a local path."""
+    for key, value in settings.items():
+        is_kernel = "implementation" in key and "/" in str(value)
+        is_path = key == "backbone" and isinstance(value, str) and ":" in value
+        if is_kernel or is_path or (key == "quantization_config" and value):
+            raise LoadError(
+                f"the model's setting {key!r} refers to code or files outside it; if you trust it, "
+                "download it and name the folder"
+            )
+    return settings
 
 
 def _snapshot(hub_id: str) -> Path:

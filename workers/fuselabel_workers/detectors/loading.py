@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from fuselabel.detector_specs import Spec, parse_spec
+from fuselabel.detector_specs import Spec, View, parse_spec
 from fuselabel_workers.detectors.interface import Detector, LoadError, Model, describe
 from fuselabel_workers.detectors.views import ViewedModel
 
 # By the spec's prefix: the adapter's module, and the pip extra that brings its libraries.
 ADAPTERS = {
     "hf": ("transformers_models", "detectors"),
+    "ultralytics": ("ultralytics_models", "yolo"),
+    "torchvision": ("torchvision_models", "detectors"),
+    "onnx": ("onnx_models", "detectors"),
+    "python": ("own_classes", "detectors"),
 }
 MODELS_KEPT = 16
 
@@ -25,14 +29,17 @@ def load_detector(spec: str, project_classes: Sequence[str] = ()) -> Detector:
         parsed = parse_spec(spec)
         with _lock:
             model = _load_model(parsed.adapter, parsed.source, _last_change(parsed))
-            return _viewed(model, parsed, tuple(project_classes) if model.uses_prompts else ())
+            if model.uses_prompts:
+                model = _prompted(model, tuple(project_classes))
+            return _viewed(model, parsed.view)
     except Exception as error:
         raise LoadError(describe(error)) from error
 
 
 def _last_change(spec: Spec) -> int:
     """Part of the cache key, so that weights saved over the old ones are loaded anew."""
-    path = Path(spec.source.rpartition("=")[2]).expanduser()
+    named_weights = spec.adapter == "torchvision"
+    path = Path(spec.source.partition("=")[2] if named_weights else spec.source).expanduser()
     if spec.safe_over_http or not path.exists():
         return 0
     files = path.iterdir() if path.is_dir() else [path]
@@ -52,6 +59,11 @@ def _load_model(adapter: str, source: str, last_change: int) -> Model:
     return model
 
 
-@lru_cache(maxsize=2 * MODELS_KEPT)
-def _viewed(model: Model, spec: Spec, prompts: tuple[str, ...]) -> Detector:
-    return ViewedModel(model.prompted(prompts), spec.view)
+@lru_cache(maxsize=MODELS_KEPT)
+def _prompted(model: Model, classes: tuple[str, ...]) -> Model:
+    return model.prompted(classes)
+
+
+@lru_cache(maxsize=MODELS_KEPT)
+def _viewed(model: Model, view: View) -> Detector:
+    return ViewedModel(model, view)

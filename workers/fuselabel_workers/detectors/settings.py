@@ -18,6 +18,13 @@ def device_name() -> str | None:
     return os.environ.get("FUSELABEL_DEVICE", "").strip().lower() or None
 
 
+def full_precision() -> bool:
+    text = os.environ.get("FUSELABEL_PRECISION", "").strip().lower() or "auto"
+    if text not in ("auto", "full"):
+        raise InputError(f"FUSELABEL_PRECISION must be auto or full, not {text!r}")
+    return text == "full"
+
+
 def cache_folder() -> Path:
     if folder := os.environ.get("FUSELABEL_CACHE_DIR"):
         return Path(folder).expanduser()

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from fuselabel.detector_specs import View
+from fuselabel_workers.detectors import tiles
 from fuselabel_workers.detectors.class_names import ClassNames
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels
 
@@ -29,13 +31,28 @@ class ViewedModel:
 
     def detect(self, images: Sequence[Pixels]) -> list[Found]:
         seen = [image[:, ::-1] for image in images] if self._view.mirror else images
-        results = self._scaled(seen)
+        results = self._tiled(seen) if self._view.tiles > 1 else self._scaled(seen)
         if self._view.mirror:
             results = [
                 _mirrored(found, image.shape[1])
                 for found, image in zip(results, images, strict=True)
             ]
         return [_inside(found, image) for found, image in zip(results, images, strict=True)]
+
+    def _tiled(self, images: Sequence[Pixels]) -> list[Found]:
+        layouts = [tiles.regions(image, self._view.tiles) for image in images]
+        crops = [
+            image[top:bottom, left:right]
+            for image, regions in zip(images, layouts, strict=True)
+            for left, top, right, bottom in regions
+        ]
+        step = self.model.batch_size
+        results = (
+            found
+            for start in range(0, len(crops), step)
+            for found in self._scaled(crops[start : start + step])
+        )
+        return [tiles.merge([next(results) for _ in regions], regions) for regions in layouts]
 
     def _scaled(self, images: Sequence[Pixels]) -> list[Found]:
         scale = self._view.scale
@@ -54,7 +71,7 @@ class ViewedModel:
         return [self._names.translate(found) for found in results]
 
 
-def _size(image: Pixels, scale: float = 1) -> "np.typing.NDArray[np.int64]":
+def _size(image: Pixels, scale: float = 1) -> NDArray[np.int64]:
     return np.ceil(np.array(image.shape[1::-1]) * scale).astype(np.int64)
 
 

@@ -1,5 +1,6 @@
-"""Hugging Face transformers: DETR, RT-DETR, D-FINE, RF-DETR, YOLOS and their kin."""
+"""Hugging Face transformers: DETR, RT-DETR, D-FINE, RF-DETR, YOLOS, and text-prompted models."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import torch
 import transformers
 from torchvision.ops import box_convert
-from transformers import AutoConfig, AutoImageProcessor, AutoModelForObjectDetection
 
 from fuselabel_workers.detectors import hub, runtime
+from fuselabel_workers.detectors.adapters import transformers_networks as networks
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels, best_per_box
 from fuselabel_workers.detectors.weights import fingerprint
 
@@ -20,65 +21,92 @@ def load(source: str) -> Model:
     folder = hub.model_folder(source)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    config = AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
-    if type(config) not in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
-        raise LoadError(f"{source} is a {config.model_type} model, not an object detector")
-    return QueryModel(folder)
-
-
-class _Queries(torch.nn.Module):
-    """The network alone: each query's class logits, and its box as fractions of the image."""
-
-    def __init__(self, model: torch.nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(
-        self, pixel_values: torch.Tensor, pixel_mask: torch.Tensor | None = None
-    ) -> runtime.Tensors:
-        mask = {} if pixel_mask is None else {"pixel_mask": pixel_mask}
-        output = self.model(pixel_values=pixel_values, **mask)
-        return output.logits, output.pred_boxes
+    config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+    if config.model_type in networks.PROMPTED:
+        return PromptedModel(folder)
+    if type(config) in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
+        return FixedClassModel(folder)
+    raise LoadError(
+        f"{source} is a {config.model_type} model, which is neither an object detector nor one of "
+        f"the supported text-prompted kinds ({', '.join(networks.PROMPTED)})"
+    )
 
 
 class QueryModel(Model):
-    def __init__(self, folder: Path) -> None:
-        model, report = AutoModelForObjectDetection.from_pretrained(
+    """A model that answers with a fixed number of queries, each a box and its class scores."""
+
+    network: runtime.Network
+
+    def __init__(self, folder: Path, auto_class: Any) -> None:
+        self._model, report = auto_class.from_pretrained(
             folder,
             use_safetensors=True,
             dtype=torch.float32,
             output_loading_info=True,
             **LOCAL_DATA_ONLY,
         )
+        # The library would fill the gaps at random and carry on.
         if missing := sorted(report["missing_keys"]):
             raise LoadError(f"the weights lack {len(missing)} tensors, such as {missing[0]}")
-        self._processor = AutoImageProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
-        self.names = [model.config.id2label.get(i) for i in range(model.config.num_labels)]
+        self._processor = transformers.AutoImageProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
         self.version = fingerprint(folder / hub.WEIGHTS, folder / "config.json")
         self.batch_size = runtime.batch_size()
-        self._padded = self._processor.do_pad and self._processor.pad_size is not None
-        self.resizable = self._processor.size.get("shortest_edge") is not None and not self._padded
-        self._network = runtime.accelerate(_Queries(model), self.version)
+        self._size = {key: edge for key, edge in dict(self._processor.size).items() if edge}
+        padded = bool(self._processor.do_pad and self._processor.pad_size)
+        self._input_names = ["pixel_values", "pixel_mask"] if padded else ["pixel_values"]
+        self.resizable = "height" not in self._size and not padded
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
-        outputs = runtime.run_by_shape(self._network, [self._inputs(i, scale) for i in images])
-        return [self._decode(*output, i) for output, i in zip(outputs, images, strict=True)]
+        outputs = runtime.by_shape(self._run, [self._inputs(image, scale) for image in images])
+        results = []
+        for (boxes, scores), image in zip(outputs, images, strict=True):
+            height, width = image.shape[:2]
+            if self._model.config.model_type == "owlv2":  # It pads the image to a square.
+                height = width = max(height, width)
+            results.append(best_per_box(boxes * ([width, height] * 2), scores))
+        return results
 
     def _inputs(self, image: Pixels, scale: float) -> runtime.Tensors:
-        size = {
-            key: round(edge * scale) for key, edge in dict(self._processor.size).items() if edge
-        }
         inputs = self._processor(
             images=runtime.to_tensor(image),
-            size=size,
+            size={key: round(edge * scale) for key, edge in self._size.items()},
             input_data_format="channels_first",
             return_tensors="pt",
         )
-        return (inputs.pixel_values, inputs.pixel_mask) if self._padded else (inputs.pixel_values,)
+        return tuple(inputs[name] for name in self._input_names)
 
-    def _decode(self, logits: torch.Tensor, boxes: torch.Tensor, image: Pixels) -> Found:
-        has_no_object_class = logits.shape[1] == len(self.names) + 1
-        scores = logits.softmax(1)[:, :-1] if has_no_object_class else logits.sigmoid()
-        height, width = image.shape[:2]
-        corners = box_convert(boxes, "cxcywh", "xyxy") * torch.tensor([width, height] * 2)
-        return best_per_box(corners.numpy(), scores.numpy())
+    def _run(self, *inputs: torch.Tensor) -> list[tuple[Any, Any]]:
+        boxes, scores = (output.cpu() for output in self.network(*inputs))
+        return list(zip(box_convert(boxes, "cxcywh", "xyxy").numpy(), scores.numpy(), strict=True))
+
+
+class FixedClassModel(QueryModel):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, transformers.AutoModelForObjectDetection)
+        config = self._model.config
+        self.names = [config.id2label.get(index) for index in range(config.num_labels)]
+        self.network = runtime.accelerate(
+            networks.FixedClasses(self._model), self.version, resizable=self.resizable
+        )
+
+
+class PromptedModel(QueryModel):
+    uses_prompts = True
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, transformers.AutoModelForZeroShotObjectDetection)
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **LOCAL_DATA_ONLY)
+
+    def prompted(self, classes: Sequence[str]) -> Model:
+        if not classes:
+            raise LoadError("this model looks for the project's classes, and none are given")
+        prompts = [name.replace("_", " ").strip().lower() for name in classes]
+        module = networks.PROMPTED[self._model.config.model_type]
+        prompted = copy.copy(self)
+        prompted.names = list(classes)
+        prompted.network = runtime.accelerate(
+            module(self._model, self._tokenizer, prompts),
+            f"{self.version} {prompts}",
+            resizable=self.resizable,
+        )
+        return prompted

@@ -1,21 +1,23 @@
-"""Runs a torch network on the device at hand."""
+"""Runs a torch network as fast as the device at hand allows."""
 
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import torch
 
 from fuselabel_workers.detectors import settings
 from fuselabel_workers.detectors.interface import LoadError, Pixels
+from fuselabel_workers.detectors.runtime.checks import Network, Tensors
 
-Tensors = tuple[torch.Tensor, ...]
-Network = Callable[..., Tensors]
-"""Takes and gives tensors whose first axis is the batch."""
+__all__ = ["Network", "Tensors", "accelerate", "batch_size", "by_shape", "device", "to_tensor"]
 
-GPU_BATCH_SIZE = 16
+Result = TypeVar("Result")
+
+GPU_BATCH_SIZE = 32
 
 
 @cache
@@ -32,24 +34,40 @@ def batch_size() -> int:
     return 1 if device().type == "cpu" else GPU_BATCH_SIZE
 
 
-def accelerate(module: torch.nn.Module, version: str) -> Network:
-    return torch.inference_mode()(module.eval().to(device()))
+def accelerate(module: torch.nn.Module, key: str, *, resizable: bool) -> Network:
+    """Wrap a module whose outputs' shapes follow from its inputs' shapes alone.
+
+    `key` identifies its weights in the cache. If `resizable`, its one input is a batch of images
+    of any height and width; otherwise the inputs' shapes never change, but for the batch.
+    """
+    module = module.eval().requires_grad_(False).to(device())
+    if device().type == "cpu":
+        from fuselabel_workers.detectors.runtime.cpu import CpuNetwork
+
+        return CpuNetwork(module, key, resizable)
+    if device().type == "cuda":
+        from fuselabel_workers.detectors.runtime.cuda import CudaNetwork
+
+        return CudaNetwork(module)
+    return module
 
 
 def to_tensor(image: Pixels) -> torch.Tensor:
     """Channels first, on the device."""
+    mirrored = image.strides[1] < 0  # NumPy copies such a view far slower than torch flips.
     with warnings.catch_warnings(action="ignore"):  # Decoded frames are read-only, and stay so.
-        return torch.from_numpy(np.ascontiguousarray(image)).to(device()).permute(2, 0, 1)
+        tensor = torch.from_numpy(np.ascontiguousarray(image[:, ::-1] if mirrored else image))
+    tensor = tensor.to(device(), non_blocking=True)
+    return (tensor.flip(1) if mirrored else tensor).permute(2, 0, 1)
 
 
-def run_by_shape(network: Network, inputs: Sequence[Tensors]) -> list[Tensors]:
-    """Run batches of one, joined where shapes agree; give each one's outputs on the CPU."""
+def by_shape(run: Callable[..., Sequence[Result]], inputs: Sequence[Tensors]) -> list[Result]:
+    """Join batches of one where their shapes agree; `run` gives one result per row."""
     groups = defaultdict(list)
     for index, tensors in enumerate(inputs):
         groups[tensors[0].shape].append(index)
-    results: dict[int, Tensors] = {}
+    results: dict[int, Result] = {}
     for indices in groups.values():
-        outputs = network(*map(torch.cat, zip(*(inputs[i] for i in indices), strict=True)))
-        rows = zip(*(output.float().cpu() for output in outputs), strict=True)
-        results.update(zip(indices, rows, strict=True))
+        batch = map(torch.cat, zip(*(inputs[index] for index in indices), strict=True))
+        results.update(zip(indices, run(*batch), strict=True))
     return [results[index] for index in range(len(inputs))]

@@ -1,0 +1,77 @@
+"""What YOLO models share, whichever runtime holds them: letterboxing and the output's layouts."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torchvision.ops import box_convert
+from torchvision.transforms.v2.functional import resize
+
+from fuselabel_workers.detectors import runtime
+from fuselabel_workers.detectors.adapters.dense import shortlist
+from fuselabel_workers.detectors.interface import MIN_SCORE, Found, Model, Pixels
+
+NMS_IOU = 0.7
+MAX_BOXES = 300
+GREY = 114
+
+
+class YoloModel(Model):
+    input_size: tuple[int, int]
+    """Height and width. A resizable model's input shrinks to fit the image, in steps of stride."""
+    stride = 32
+    stretches = False
+
+    @abstractmethod
+    def run(self, batch: torch.Tensor) -> list[Found]:
+        """Find boxes, in the input's pixels, in a batch of RGB images scaled from 0 to 1."""
+
+    def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
+        fitted = [self._letterbox(image, scale) for image in images]
+        results = runtime.by_shape(lambda batch: self.run(batch / 255), [f[:1] for f in fitted])
+        return [
+            replace(found, boxes=(found.boxes - offset) / gain)
+            for found, (_, offset, gain) in zip(results, fitted, strict=True)
+        ]
+
+    def _letterbox(
+        self, image: Pixels, scale: float
+    ) -> tuple[torch.Tensor, NDArray[np.float32], NDArray[np.float32]]:
+        """The input, and the offset and gain that take the image's boxes there."""
+        height, width = image.shape[:2]
+        rows, columns = self.input_size
+        if self.resizable:
+            rows, columns = self._whole_strides(rows * scale), self._whole_strides(columns * scale)
+        ratio = min(rows / height, columns / width)
+        tall, wide = max(round(height * ratio), 1), max(round(width * ratio), 1)
+        if self.stretches:
+            tall, wide = rows, columns
+        elif self.resizable:
+            rows, columns = self._whole_strides(tall), self._whole_strides(wide)
+        top, left = (rows - tall) // 2, (columns - wide) // 2
+        # Without antialiasing, as OpenCV resized the training images.
+        resized = resize(runtime.to_tensor(image)[None], [tall, wide], antialias=False)
+        margins = (left, columns - wide - left, top, rows - tall - top)
+        return (
+            torch.nn.functional.pad(resized, margins, value=GREY),
+            np.array([left, top] * 2, np.float32),
+            np.array([wide / width, tall / height] * 2, np.float32),
+        )
+
+    def _whole_strides(self, length: float) -> int:
+        return math.ceil(length / self.stride) * self.stride
+
+
+def from_anchors(centres_and_sizes: torch.Tensor, scores: torch.Tensor) -> list[Found]:
+    boxes = box_convert(centres_and_sizes, "cxcywh", "xyxy")
+    return shortlist(boxes, scores, iou=NMS_IOU, limit=MAX_BOXES, best_class_only=True)
+
+
+def from_final_rows(rows: torch.Tensor) -> list[Found]:
+    """For models that need no suppression, or hold their own: x1, y1, x2, y2, score, class."""
+    tables = [table[table[:, 4] > MIN_SCORE] for table in rows.cpu().numpy()]
+    return [Found(table[:, :4], table[:, 5], table[:, 4]) for table in tables]
