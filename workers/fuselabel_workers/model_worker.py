@@ -103,7 +103,7 @@ def _load_same_version(model: protocol.Model) -> Detector:
     if detector.version != model.version:
         raise LoadError(
             f"the weights of {model.spec} have changed since it joined the bank; "
-            "add it again, as a new version, and archive this one"
+            "`fuselabel detector add` brings them in as a new version"
         )
     return detector
 

@@ -3,7 +3,9 @@ import sys
 
 import typer
 
+from fuselabel.cli import detector
 from fuselabel.cli.credentials import token
+from fuselabel.cli.detect import detect
 from fuselabel.cli.serve import serve
 from fuselabel.cli.up import up
 from fuselabel.cli.worker import worker
@@ -16,8 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, serve, worker):
+for command in (up, token, serve, worker, detect):
     app.command()(command)
+app.add_typer(detector.app, name="detector")
 
 
 def main() -> None:

@@ -25,8 +25,10 @@ def read_settings(data: Path | None, **chosen: Any) -> "Settings":
 
     from fuselabel.server.settings import Settings
 
+    if data:
+        chosen["data_dir"] = data
     try:
-        return Settings(**({"data_dir": data} if data else {}), **chosen)
+        return Settings(**chosen)
     except ValidationError as error:
         problems = [{**p, "loc": [f"FUSELABEL_{p['loc'][0]}".upper()]} for p in error.errors()]
         raise InputError(describe(problems)) from None

@@ -1,7 +1,7 @@
 """Proposes which of a project's classes each of a detector's class names means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # Public data sets, and so public models, spell the same classes in several ways.
 SYNONYMS = {
@@ -23,19 +23,13 @@ SYNONYMS = {
 
 def match_classes(names: Sequence[str], targets: Sequence[str]) -> list[int | None]:
     """Return each name's index in `targets`: the same name, else another spelling, else None."""
-    forms = (str, _spelling, _meaning)
-    indexes = [{form(t): i for i, t in reversed(list(enumerate(targets)))} for form in forms]
-    return [
-        next(
-            (
-                index[form(name)]
-                for form, index in zip(forms, indexes, strict=True)
-                if form(name) in index
-            ),
-            None,
-        )
-        for name in names
-    ]
+    matches: list[int | None] = [None] * len(names)
+    # Closer forms come later, and so overrule; among equals the first target wins.
+    forms: list[Callable[[str], str]] = [_meaning, _spelling, str]
+    for form in forms:
+        index = {form(target): i for i, target in reversed(list(enumerate(targets)))}
+        matches = [index.get(form(name), match) for name, match in zip(names, matches, strict=True)]
+    return matches
 
 
 def _spelling(name: str) -> str:

@@ -134,6 +134,7 @@ def restart_interrupted(session: Session) -> None:
 
 def _claimable(queue: Queue) -> Select[Job]:
     other = aliased(Job)
+    blocked: ColumnElement[bool]
     if queue == Queue.MODELS:
         # A frame waits for the whole bank to load, so that it is decoded and fused only once.
         loading = select(other.project_id).where(

@@ -3,14 +3,13 @@
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
-from fuselabel.errors import ConflictError
 from fuselabel.server.fields import MAX_ID
 from fuselabel.server.frames.models import FrameStatus
+from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
 from fuselabel.server.labelling.leases import lock_frame
 from fuselabel.server.labelling.models import Draft
 from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.schemas import DraftIn
-from fuselabel.server.labelling.submit import stale_base
 from fuselabel.server.projects.setup import load_setup
 
 
@@ -20,15 +19,13 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
     if new.base_revision != frame.revision:
         raise stale_base(frame, new.base_revision)
     draft = session.get(Draft, (frame_id, user_id))
+    check_draft_seen(draft, writer=new.writer, base_version=new.base_version)
     if draft is None:
         # Counting on from the caller's version keeps a number from meaning two drafts.
         draft = Draft(frame_id=frame_id, user_id=user_id, version=new.base_version % MAX_ID)
         session.add(draft)
-    elif draft.writer == str(new.writer):
-        if new.sequence <= draft.sequence:
-            return draft.version
-    elif draft.version != new.base_version:
-        raise ConflictError("Your draft of this frame was changed in another tab.")
+    elif draft.writer == str(new.writer) and new.sequence <= draft.sequence:
+        return draft.version
     draft.base_revision, draft.objects = new.base_revision, objects
     draft.writer, draft.sequence = str(new.writer), new.sequence
     draft.version += 1

@@ -28,12 +28,19 @@ class ObjectIn(BaseModel):
     confirmed: bool = Field(False, description="Someone looked at this box and found it right")
 
 
-class Submission(StrictModel):
+class Save(StrictModel):
     base_revision: Id
     objects: list[ObjectIn] = Field(max_length=MAX_OBJECTS)
 
 
-class DraftIn(Submission):
+class Submission(Save):
+    base_version: Id | None = Field(
+        None, description="As for a draft. If given, a draft from another tab is not thrown away"
+    )
+    writer: UUID | None = None
+
+
+class DraftIn(Save):
     base_version: Id = Field(description="The version of the draft that this one builds on, or 0")
     writer: UUID = Field(description="One per tab; a writer may always replace its own draft")
     sequence: int = Field(ge=0, le=MAX_BIG_ID, description="Rises with each of the writer's saves")

@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
-from fuselabel.errors import ConflictError
 from fuselabel.server.detectors.evidence import load_evidence
-from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.preview import pack_preview
+from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
 from fuselabel.server.labelling.leases import lock_frame
 from fuselabel.server.labelling.models import (
     Draft,
@@ -45,6 +45,9 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
         if session.scalar(same_request) is None:
             raise stale_base(frame, submission.base_revision)
         return number
+    if submission.base_version is not None:
+        draft = session.get(Draft, (frame_id, user_id))
+        check_draft_seen(draft, writer=submission.writer, base_version=submission.base_version)
 
     stored = _with_origins(objects, session.get(Proposal, frame_id))
     revision = {"project_id": setup.id, "frame_id": frame_id, "number": number, "user_id": user_id}
@@ -59,12 +62,6 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
     )
     learn_submission(session, setup=setup, frame=frame, example=(evidence, correction))
     return number
-
-
-def stale_base(frame: Frame, base_revision: int) -> ConflictError:
-    return ConflictError(
-        f"{frame.name} is at revision {frame.revision}, but this was made from {base_revision}."
-    )
 
 
 def _with_origins(objects: list[EditedObject], proposal: Proposal | None) -> list[StoredObject]:

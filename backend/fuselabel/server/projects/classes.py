@@ -81,6 +81,7 @@ def _refuse_taken_names(classes: Sequence[ObjectClass], names: Sequence[str]) ->
 
 def _color(class_id: int) -> str:
     """Step round the hue circle so that the first few classes, however many, lie far apart."""
-    hue = (0.56 + class_id * GOLDEN_RATIO) % 1
-    channels = colorsys.hls_to_rgb(hue, (0.58, 0.5, 0.68)[class_id % 3], 0.85)
+    # Orange and yellow are left out: they mark the flagged boxes.
+    hue = (0.19 + 0.87 * ((0.43 + class_id * GOLDEN_RATIO) % 1)) % 1
+    channels = colorsys.hls_to_rgb(hue, (0.62, 0.58, 0.7)[class_id % 3], 0.85)
     return "#" + "".join(f"{round(channel * 255):02x}" for channel in channels)

@@ -4,6 +4,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fuselabel.detector_specs import DEFAULT_BANK
+from fuselabel.errors import InputError
 from fuselabel.server.detectors.bank import join_bank
 from fuselabel.server.detectors.schemas import NewDetector
 from fuselabel.server.fields import Page
@@ -15,7 +16,7 @@ from fuselabel.server.projects.changes import changing
 from fuselabel.server.projects.classes import append_classes
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.schemas import NewClass, NewProject, ProjectChange, ProjectSummary
-from fuselabel.server.projects.setup import lock_project
+from fuselabel.server.projects.setup import Setup, load_setup, lock_project
 
 
 def create_project(
@@ -53,6 +54,16 @@ def change_project(session: Session, *, project_id: int, change: ProjectChange) 
 def delete_project(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
     session.execute(delete(Project).where(Project.id == project_id))
+
+
+def find_project(session: Session, *, name_or_id: str | None) -> Setup:
+    names = dict(session.execute(select(Project.id, Project.name).order_by(Project.id)).all())
+    matches = [i for i, name in names.items() if name_or_id in (None, name, str(i))]
+    if len(matches) != 1:
+        choices = ", ".join(f"{i} ({name})" for i, name in names.items())
+        none = "There is no project here; is --data the server's folder?"
+        raise InputError(f"Choose one project with --project: {choices}." if names else none)
+    return load_setup(session, project_id=matches[0])
 
 
 def list_projects(session: Session, *, after: int, limit: int) -> Page[ProjectSummary]:

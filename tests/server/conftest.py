@@ -1,0 +1,81 @@
+"""The server in this process, on each database. Jobs run when a test says so."""
+
+import shutil
+
+import pytest
+from fastapi.testclient import TestClient
+
+from fuselabel.server.accounts.models import CredentialKind, User
+from fuselabel.server.accounts.service import issue_secret
+from fuselabel.server.app import create_app
+from fuselabel.server.context import Server
+from fuselabel.server.settings import Settings
+from fuselabel_workers.fusion_worker import FusionWorker
+from fuselabel_workers.model_worker import ModelWorker
+from fuselabel_workers.server_link import ServerLink
+from tests.support.api import Api
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def server(request, tmp_path):
+    url = None
+    if request.param == "postgresql":
+        url = request.getfixturevalue("postgresql").new_database()
+    settings = Settings(data_dir=tmp_path / "data", database_url=url, broker_url=None)
+    server = Server.open(settings)
+    yield server
+    server.database.close()
+    shutil.rmtree(settings.data_dir)
+
+
+@pytest.fixture
+def app(server):
+    return create_app(server)
+
+
+@pytest.fixture
+def client(app):
+    """Makes HTTP clients, with or without a token."""
+
+    def make(token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return TestClient(app, base_url="http://127.0.0.1:8000", headers=headers)
+
+    return make
+
+
+@pytest.fixture
+def issue(server):
+    def issue(kind=CredentialKind.API_TOKEN, user_id=server.administrator_id):
+        with server.database.write() as session:
+            return issue_secret(session, user_id=user_id, kind=kind)
+
+    return issue
+
+
+@pytest.fixture
+def api(client, issue):
+    with client(issue()) as http:
+        yield Api(http)
+
+
+@pytest.fixture
+def colleague(server, client, issue):
+    with server.database.write() as session:
+        session.add(user := User(name="colleague", is_administrator=False))
+    return Api(client(issue(user_id=user.id)))
+
+
+@pytest.fixture
+def project(api):
+    return api.create_project()
+
+
+@pytest.fixture
+def run_fusion_jobs(server):
+    return lambda: FusionWorker(server.database).work(seconds=120)
+
+
+@pytest.fixture
+def model_worker(server, client):
+    return ModelWorker(ServerLink(client(server.worker_token)))
