@@ -1314,6 +1314,13 @@ export interface components {
             base_revision: number;
             /** Objects */
             objects: components["schemas"]["ObjectIn"][];
+            /**
+             * Base Version
+             * @description As for a draft. If given, a draft from another tab is not thrown away
+             */
+            base_version?: number | null;
+            /** Writer */
+            writer?: string | null;
         };
         /** Submitted */
         Submitted: {

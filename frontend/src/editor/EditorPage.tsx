@@ -2,17 +2,18 @@ import { Loader } from "@mantine/core";
 import { useInterval, useWindowEvent } from "@mantine/hooks";
 import { IconCube } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { useEffect, useEffectEvent, useMemo, useState } from "react";
-import { useNavigate, useParams } from "react-router";
+import { useEffect, useMemo, useState } from "react";
+import { useParams } from "react-router";
 
 import type { Schemas } from "../api/client";
 import { setClasses } from "./model/store";
 import { LocalDrafts } from "./session/localDrafts";
 import { server } from "./session/server";
-import { Session, type SessionState } from "./session/Session";
+import { Session } from "./session/Session";
 import css from "./ui/editor.module.css";
 import { Failure, LinkButton, Notice } from "./ui/Notice";
 import { projectQuery, userQuery } from "./ui/queries";
+import { useAddress } from "./ui/useAddress";
 import { Workspace } from "./ui/Workspace";
 
 type Project = Schemas["ProjectOut"];
@@ -97,38 +98,4 @@ function useProject({ editor }: Session, { id, classes, detectors }: Project): v
       }),
     [editor, queries, id],
   );
-}
-
-/** Keeps the address and the frame on screen the same, whichever of them changes. */
-function useAddress(session: Session, projectName: string): void {
-  const navigate = useNavigate();
-  const { frameId } = useParams();
-  const queuePath = `/projects/${session.projectId}/label`;
-  const pathOf = (id: string | number | undefined) =>
-    id === undefined ? queuePath : `/projects/${session.projectId}/frames/${id}`;
-
-  const showAddress = useEffectEvent(({ task }: SessionState, replace: boolean) => {
-    document.title = [task?.frame.name, projectName, "Fuselabel"].filter(Boolean).join(" · ");
-    const path = pathOf(task?.frame.id);
-    if (location.pathname !== path) void navigate(path, { replace });
-  });
-  const followAddress = useEffectEvent(async () => {
-    // React may report an address that the session has already left behind.
-    if (location.pathname.replace(/\/$/, "") !== pathOf(frameId)) return;
-    await session.follow(frameId === undefined ? null : Number(frameId));
-    // If that frame could not be opened, the one on screen takes its address back.
-    const state = session.state.getState();
-    if (state.task && session.active) showAddress(state, true);
-  });
-
-  useEffect(
-    () =>
-      session.state.subscribe((state, before) => {
-        if (state.task === before.task || !session.active) return;
-        showAddress(state, location.pathname === queuePath);
-      }),
-    [session, queuePath],
-  );
-  useEffect(() => void followAddress(), [frameId]);
-  useEffect(() => () => void (document.title = "Fuselabel"), []);
 }

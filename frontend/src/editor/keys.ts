@@ -99,7 +99,7 @@ const frames = {
 const checking = {
   nextObject: key("Next object, flagged first", ["Tab"], ({ store }) => visit(store, 1), true),
   previousObject: key("Previous object", ["Shift+Tab"], ({ store }) => visit(store, -1), true),
-  confirm: key("It is right; go to the next flag", ["A", "Enter"], onStore(edits.confirmSelection)),
+  confirm: key("Confirm, and go to the next flag", ["A", "Enter"], onStore(edits.confirmSelection)),
   alternative: key("Take a likely other class", ALTERNATIVE_KEYS, takeAlternative),
   sourceBox: key("Try each detector's box", ["V"], onStore(edits.cycleSourceShapes)),
   candidates: key("Show outvoted candidates", ["G"], toggle("showCandidates")),

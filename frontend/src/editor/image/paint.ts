@@ -4,6 +4,7 @@ import { isLightColor } from "@mantine/core";
 
 import type { Rect } from "../model/shape";
 import { grown } from "./rects";
+import type { Size } from "./viewport";
 
 export type Pen = CanvasRenderingContext2D;
 
@@ -55,13 +56,26 @@ export function hatch(pen: Pen, box: Rect): void {
 export function brackets(pen: Pen, inner: Rect): void {
   const [x, y, width, height] = snapped(grown(inner, 6));
   const arm = Math.round(Math.min(16, width / 3, height / 3));
-  pen.fillStyle = AMBER;
-  for (const right of [0, 1]) {
-    for (const low of [0, 1]) {
-      pen.fillRect(x + right * (width - arm), y + low * (height - 3), arm, 3);
-      pen.fillRect(x + right * (width - 3), y + low * (height - arm), 3, arm);
+  for (const rim of [1, 0]) {
+    pen.fillStyle = rim ? INK : AMBER;
+    const bar = (left: number, top: number, across: number, down: number) =>
+      pen.fillRect(x + left - rim, y + top - rim, across + 2 * rim, down + 2 * rim);
+    for (const right of [0, 1]) {
+      for (const low of [0, 1]) {
+        bar(right * (width - arm), low * (height - 3), arm, 3);
+        bar(right * (width - 3), low * (height - arm), 3, arm);
+      }
     }
   }
+}
+
+/** Dims all but one box, which leads the eye straight to it. */
+export function spotlight(pen: Pen, box: Rect, stage: Size): void {
+  pen.fillStyle = "rgba(11, 13, 20, 0.38)";
+  pen.beginPath();
+  pen.rect(0, 0, stage.width, stage.height);
+  pen.roundRect(...extent(box), 8);
+  pen.fill("evenodd");
 }
 
 export function handles(pen: Pen, box: Rect): void {

@@ -60,7 +60,6 @@ function drawBox(pen: Pen, state: EditorState, item: Item, box: Rect, shaded: bo
   if (item.ignore) paint.hatch(pen, box);
   if (shaded) paint.outline(pen, box, "rgba(11, 13, 20, 0.45)", 4);
   paint.outline(pen, box, color, 2, item.attributes.occluded === true ? [7, 4] : []);
-  if (flagsOf(state, item).length) paint.brackets(pen, box);
 }
 
 export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void {
@@ -80,11 +79,13 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   const resting = ({ id }: Item) => !state.hidden.has(id) && !state.selection.has(id);
   const shown = inView(state.compared ?? state.items.filter(resting));
   // The others step back while an object is being looked at.
-  pen.globalAlpha = state.selection.size && !state.compared ? 0.55 : 1;
+  const focused = state.selection.size > 0 && !state.compared;
+  pen.globalAlpha = focused ? 0.45 : 1;
   for (const { item, box } of shown) drawBox(pen, state, item, box, shown.length <= CROWD);
-  if (!state.showLabels) return;
-
   const flagged = shown.filter(({ item }) => flagsOf(state, item).length);
+  for (const { box } of flagged) paint.brackets(pen, box);
+  if (!state.showLabels || focused) return;
+
   const plain = shown
     .filter(({ item, box }) => !flagsOf(state, item).length && box.x2 - box.x1 >= 24)
     .sort((a, b) => area(b.box) - area(a.box));
@@ -115,10 +116,12 @@ export function drawActive(
     const shape = reshape && free ? reshape(item.shape) : item.shape;
     const box = screenRect(view, shape);
     const alone = selected.length === 1;
+    if (alone && !reshape && flagsOf(state, item).length)
+      paint.spotlight(pen, grown(box, 10), stage);
     if (alone && !reshape) drawSources(pen, scene, item, box);
     if (!alone) paint.wash(pen, box, "#fff", 0.14);
     if (!reshape) paint.outline(pen, grown(box, 1), "#fff");
-    drawBox(pen, state, { ...item, shape }, box, false);
+    drawBox(pen, state, item, box, false);
     if (alone && free && !reshape) paint.handles(pen, box);
     if (!alone) continue;
     const parts = reshape ? [{ text: describeSize(shape), color: INK }] : tagParts(state, item);
@@ -148,9 +151,10 @@ function drawHovered(pen: Pen, { state, view, stage }: Scene): void {
   paint.tag(pen, parts, place.x1, place.y1);
 }
 
-/** Each detector's own box, with a legend under the object or, where there is no room, beside. */
+/** Each detector's own box. A flagged object also gets a legend, under it or beside it. */
 function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: Rect): void {
   const sources = state.evidence.get(item.id)?.sources ?? [];
+  const legend = state.showLabels && flagsOf(state, item).length && overlaps(box, wholeRect(stage));
   const rowHeight = TAG_HEIGHT + 2;
   const below = box.y2 + 10 + sources.length * rowHeight <= stage.height;
   const top = below ? box.y2 + 10 : stage.height - sources.length * rowHeight - 4;
@@ -161,7 +165,7 @@ function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: R
     const own = screenRect(view, shape);
     if (singledOut) paint.wash(pen, own, color, 0.2);
     paint.outline(pen, own, color, singledOut ? 2 : 1.5, singledOut ? [] : [4, 3]);
-    if (!state.showLabels || !overlaps(box, wholeRect(stage))) return;
+    if (!legend) return;
     const verdict = `${classLook(state.classes, classId).name} ${score.toFixed(2)}`;
     const parts = [
       { text: name, color },

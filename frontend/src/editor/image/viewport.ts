@@ -25,8 +25,8 @@ export interface Viewport {
 const MAX_SCALE = 48;
 const MARGIN = 20;
 /** Boxes that are smaller on screen are too small to judge. */
-const LEGIBLE_SIZE = 36;
-const REVEALED_SIZE = 110;
+const LEGIBLE_SIZE = 56;
+const REVEALED_SIZE = 150;
 
 export const screenPoint = (x: number, y: number): ScreenPoint => ({ space: "screen", x, y });
 

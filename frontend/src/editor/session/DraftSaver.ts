@@ -45,6 +45,11 @@ export class DraftSaver {
     return this.unsent !== null;
   }
 
+  /** Lets the server tell this tab's draft from another's. */
+  get lineage() {
+    return { base_version: this.version, writer: this.writer };
+  }
+
   save(items: readonly Item[]): void {
     const { frame } = this.task;
     this.keep({
@@ -53,8 +58,7 @@ export class DraftSaver {
       savedAt: Date.now(),
       request: {
         base_revision: frame.revision,
-        base_version: this.version,
-        writer: this.writer,
+        ...this.lineage,
         sequence: ++this.sequence,
         objects: items.map(wireFromItem),
       },

@@ -4,6 +4,7 @@ import type { ApiError } from "../../api/client";
 import { sameItems } from "../model/item";
 import { commit, createEditorStore, loadFrame } from "../model/store";
 import { DraftSaver, type SaveState } from "./DraftSaver";
+import { FrameSource } from "./FrameSource";
 import type { LocalDraft, LocalDrafts } from "./localDrafts";
 import { Photos } from "./Photos";
 import { recover } from "./recover";
@@ -54,20 +55,21 @@ export class Session {
     trail: [],
   }));
 
+  private readonly frames: FrameSource;
   private readonly photos: Photos;
   private saver: DraftSaver | null = null;
   private running: Promise<void> = Promise.resolve();
   private attempt = new AbortController();
   private stopped = false;
-  private takingSkipped = false;
-  /** The person walked away from a frame, and should get it back before any fresh one. */
-  private wandered = true;
+  /** The person walked away from a draft, and should get it back before any fresh frame. */
+  private leftDraft = false;
 
   constructor(
     readonly projectId: number,
     private readonly server: Server,
     private readonly local: LocalDrafts,
   ) {
+    this.frames = new FrameSource(projectId, server, local);
     this.photos = new Photos(server);
   }
 
@@ -89,7 +91,7 @@ export class Session {
         await this.flush();
         if (!this.stopped) return;
         this.saver?.pause();
-        await this.release(this.state.getState().task);
+        this.frames.release(this.state.getState().task);
       });
     };
   }
@@ -119,9 +121,9 @@ export class Session {
     });
   }
 
-  next({ skipped = this.takingSkipped } = {}): Promise<void> {
+  next({ skipped = this.frames.takesSkipped } = {}): Promise<void> {
     return this.run("opening", async () => {
-      this.takingSkipped = skipped;
+      this.frames.takesSkipped = skipped;
       if (await this.mayLeave()) await this.advance();
     });
   }
@@ -231,17 +233,18 @@ export class Session {
   private async moveTo(frameId: number): Promise<boolean> {
     const { task: before } = this.state.getState();
     if (frameId === before?.frame.id || !(await this.mayLeave())) return false;
-    const open = () => this.server.open(frameId);
+    const open = () => this.frames.open(frameId);
     // With a frame on screen, it is better to go on editing it than to wait for the server.
     const task = await (before ? open() : this.persist(open));
-    await Promise.all([this.show(task), this.release(before)]);
-    this.wandered = true;
+    this.leftDraft ||= this.state.getState().save.status.kind === "saved";
+    await this.show(task);
+    this.frames.release(before);
     return true;
   }
 
   private async submitTask(task: Task): Promise<void> {
     const objects = this.editor.getState().items.map(wireFromItem);
-    const body = { base_revision: task.frame.revision, objects };
+    const body = { base_revision: task.frame.revision, objects, ...this.saver?.lineage };
     this.saver?.pause();
     try {
       await this.persist(() => this.server.submit(task.frame.id, body));
@@ -252,7 +255,7 @@ export class Session {
       }
       // Accepting a proposal as it stands is also a version that must not be lost.
       if (!this.saver?.pending) this.saver?.save(this.editor.getState().items);
-      const theirs = await this.persist(() => this.server.open(task.frame.id));
+      const theirs = await this.persist(() => this.frames.open(task.frame.id));
       return this.state.setState({ conflict: { theirs, submitting: true, leftover: null } });
     }
     this.saver?.discard();
@@ -264,37 +267,20 @@ export class Session {
     const { task: before } = this.state.getState();
     this.state.setState({ activity: "opening" });
     try {
-      const task = (finished ? null : await this.leftoverTask()) ?? (await this.nextTask());
+      const resume = !finished || this.leftDraft;
+      const task = await this.persist(
+        async () =>
+          (finished ? null : await this.frames.withUnsentEdits()) ?? this.frames.next({ resume }),
+      );
+      this.leftDraft = false;
       if (task) await this.show(task);
       else this.clear({ exhausted: true });
-      if (!finished && before?.frame.id !== task?.frame.id) await this.release(before);
+      if (!finished && before?.frame.id !== task?.frame.id) this.frames.release(before);
     } catch (error) {
       // What is on screen has been submitted or skipped, and can no longer be edited as it is.
       if (finished) this.clear({ exhausted: false });
       throw error;
     }
-  }
-
-  private async nextTask(): Promise<Task | null> {
-    const ask = (resume: boolean) =>
-      this.persist(() => this.server.next(this.projectId, { resume, skipped: this.takingSkipped }));
-    // A fresh frame by default, because the unfinished one may be open in another tab.
-    const task = (this.wandered ? null : await ask(false)) ?? (await ask(true));
-    this.wandered = task === null;
-    return task;
-  }
-
-  /** A frame for which this browser holds edits that never reached the server. */
-  private async leftoverTask(): Promise<Task | null> {
-    for (const leftover of this.local.all()) {
-      try {
-        return await this.persist(() => this.server.open(leftover.frameId));
-      } catch (error) {
-        if (asApiError(error).status !== 404) throw error;
-        this.local.remove(leftover);
-      }
-    }
-    return null;
   }
 
   private async show(opened: Task): Promise<void> {
@@ -332,7 +318,14 @@ export class Session {
   private clear({ exhausted }: { exhausted: boolean }): void {
     const trail = this.leaveFrame();
     loadFrame(this.editor, { items: [], candidates: [], evidence: new Map() });
-    this.state.setState({ task: null, photo: null, conflict: null, exhausted, trail });
+    this.state.setState({
+      task: null,
+      photo: null,
+      conflict: null,
+      save: UNTOUCHED,
+      exhausted,
+      trail,
+    });
   }
 
   /** Returns the trail with the frame on screen added. */
@@ -359,7 +352,7 @@ export class Session {
   private meetConflict(saver: DraftSaver, task: Task): Promise<void> {
     if (saver !== this.saver || this.state.getState().conflict) return this.running;
     return this.run("resolving", async () => {
-      const theirs = await this.persist(() => this.server.open(task.frame.id));
+      const theirs = await this.persist(() => this.frames.open(task.frame.id));
       if (!sameItems(contentOf(theirs).items, this.editor.getState().items)) {
         saver.pause();
         return this.state.setState({ conflict: { theirs, submitting: false, leftover: null } });
@@ -368,10 +361,5 @@ export class Session {
       this.attachSaver(theirs);
       this.state.setState({ task: theirs, save: SAVED });
     });
-  }
-
-  private async release(task: Task | null): Promise<void> {
-    // A lease that is not given back expires by itself.
-    if (task) await this.server.release(task.frame.id).catch(() => undefined);
   }
 }

@@ -1,7 +1,7 @@
 /** Every request that the editor makes about a frame. */
 
-import { api, unwrap } from "../../api/client";
-import type { DraftRequest, Task, WireObject } from "./wire";
+import { api, unwrap, type Schemas } from "../../api/client";
+import type { DraftRequest, Task } from "./wire";
 
 /** A connection that dies silently must fail, or nothing would ever be retried. */
 const deadline = (seconds = 30) => ({ signal: AbortSignal.timeout(seconds * 1000) });
@@ -20,7 +20,7 @@ export const server = {
   saveDraft: (id: number, body: DraftRequest) =>
     unwrap(api.PUT("/api/frames/{frame_id}/draft", { ...about(id), body })),
   discardDraft: (id: number) => unwrap(api.DELETE("/api/frames/{frame_id}/draft", about(id))),
-  submit: (id: number, body: { base_revision: number; objects: WireObject[] }) =>
+  submit: (id: number, body: Schemas["Submission"]) =>
     unwrap(api.PUT("/api/frames/{frame_id}/annotation", { ...about(id), body })),
   async photo(media_id: string): Promise<ImageBitmap> {
     const options = { params: { path: { media_id } }, parseAs: "blob", ...deadline(300) } as const;

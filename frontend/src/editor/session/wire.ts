@@ -7,7 +7,7 @@ import type { FrameContent } from "../model/store";
 
 export type Task = Schemas["Task"];
 export type DraftRequest = Schemas["DraftIn"];
-export type WireObject = DraftRequest["objects"][number];
+type WireObject = DraftRequest["objects"][number];
 type TaskObject = Task["objects"][number];
 
 export function itemFromWire(object: WireObject): Item {
@@ -28,13 +28,13 @@ export function wireFromItem({ id, classId, shape, ignore, attributes, confirmed
 function evidenceFromWire(object: TaskObject): Evidence {
   return {
     proposed: itemFromWire(object),
-    flags: object.flags ?? [],
-    confidence: object.confidence ?? null,
-    alternatives: (object.alternatives ?? []).map(({ class_id, probability }) => ({
+    flags: object.flags,
+    confidence: object.confidence,
+    alternatives: object.alternatives.map(({ class_id, probability }) => ({
       classId: class_id,
       probability,
     })),
-    sources: (object.sources ?? []).map(({ detector_id, class_id, score, box }) => ({
+    sources: object.sources.map(({ detector_id, class_id, score, box }) => ({
       detectorId: detector_id,
       classId: class_id,
       score,
@@ -53,7 +53,9 @@ export function contentOf(task: Task): FrameContent {
   const proposed = [...task.objects, ...task.candidates];
   return {
     items: (currentDraft(task) ?? task).objects.map(itemFromWire),
-    candidates: task.candidates.map(itemFromWire),
+    candidates: task.candidates
+      .toSorted((a, b) => (b.confidence ?? 0) - (a.confidence ?? 0))
+      .map(itemFromWire),
     evidence: new Map(proposed.map((object) => [object.id, evidenceFromWire(object)])),
   };
 }

@@ -20,6 +20,14 @@ function Banner({ title, text, children }: { title: string; text: string; childr
   );
 }
 
+/** Shows only if the wait is long enough to notice. */
+export function BusyBar() {
+  const busy = useSession((state) => state.activity !== null);
+  return (
+    busy && <div className={css.busy} role="progressbar" aria-label="Waiting for the server" />
+  );
+}
+
 /** What the person must know about the frame on screen. */
 export function Banners() {
   const frame = useSession((state) => state.task?.frame);

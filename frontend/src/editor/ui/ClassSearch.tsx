@@ -49,9 +49,11 @@ export function ClassSearch() {
       withCloseButton={false}
       returnFocus={false}
       padding="xs"
-      size={340}
-      yOffset={72}
-      overlayProps={{ backgroundOpacity: 0.15 }}
+      size={304}
+      xOffset={8}
+      yOffset={58}
+      classNames={{ inner: css.overPanel, content: css.search }}
+      overlayProps={{ backgroundOpacity: 0 }}
       transitionProps={{ duration: 0 }}
     >
       <TextInput

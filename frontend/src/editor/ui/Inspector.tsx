@@ -1,5 +1,10 @@
 import { Button, Checkbox, NativeSelect, TextInput } from "@mantine/core";
-import { IconAlertTriangleFilled, IconChevronDown } from "@tabler/icons-react";
+import {
+  IconAlertTriangleFilled,
+  IconCheck,
+  IconChevronDown,
+  IconTrash,
+} from "@tabler/icons-react";
 import { useShallow } from "zustand/react/shallow";
 
 import { PANEL_ID } from "../keys";
@@ -63,17 +68,19 @@ export function Inspector() {
       <div className={css.verdict}>
         <Button
           size="xs"
-          variant="light"
-          color="teal"
+          px={8}
+          variant="default"
+          leftSection={<IconCheck size={15} color="var(--mantine-color-teal-4)" />}
           rightSection={<Keys chord="A" />}
           onClick={() => edits.confirmSelection(store)}
         >
-          Looks right
+          Confirm
         </Button>
         <Button
           size="xs"
-          variant="light"
-          color="red"
+          px={8}
+          variant="default"
+          leftSection={<IconTrash size={15} color="var(--mantine-color-red-4)" />}
           disabled={!editable}
           rightSection={<Keys chord="Delete" />}
           onClick={() => edits.removeSelection(store)}

@@ -27,10 +27,11 @@ export function NoFrame() {
 
 function QueueEnd() {
   const { session } = useCommands();
-  const { data: frames, dataUpdatedAt } = useQuery({
+  const { data, dataUpdatedAt, isFetchedAfterMount } = useQuery({
     ...progressQuery(session.projectId),
     refetchInterval: POLL_MS,
   });
+  const frames = isFetchedAfterMount ? data : undefined;
   const mayBeReady = frames && frames.detecting + frames.todo + frames.started > 0;
   useEffect(() => {
     if (mayBeReady) void session.next();

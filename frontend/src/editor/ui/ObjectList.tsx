@@ -1,6 +1,6 @@
 import { IconCheck, IconEye, IconEyeOff, IconLock, IconLockOpen } from "@tabler/icons-react";
 import { useElementSize } from "@mantine/hooks";
-import { memo, useEffect, useMemo, useState, type MouseEvent } from "react";
+import { memo, useEffect, useEffectEvent, useMemo, useState, type MouseEvent } from "react";
 
 import { COMMANDS } from "../keys";
 import { flaggedItems, goTo, openFlags, reasonFor, visitOrder } from "../model/attention";
@@ -79,15 +79,19 @@ export function ObjectList() {
     const top = focusedRow * ROW_HEIGHT;
     list.scrollTo({ top: Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - height)) });
   }, [list, focusedRow, height]);
-  useEffect(() => {
-    if (topRowOf(list) > 0) list?.scrollTo({ top: 0 });
-  }, [list, evidence]);
+  // Asking a list that is not scrolled to scroll would still cost a layout on every new frame.
+  const rewind = useEffectEvent(() => topRow > 0 && list?.scrollTo({ top: 0 }));
+  useEffect(() => void rewind(), [evidence]);
 
   const first = Math.max(Math.min(topRow, rows.length - 1) - SPARE_ROWS, 0);
   const shown = rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS);
   return (
     <div ref={ref} className={css.listArea}>
-      <div ref={setList} className={css.list} onScroll={() => setTopRow(topRowOf(list))}>
+      <div
+        ref={setList}
+        className={css.list}
+        onScroll={({ currentTarget }) => setTopRow(Math.ceil(currentTarget.scrollTop / ROW_HEIGHT))}
+      >
         <ul
           aria-label="Objects"
           style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}
@@ -110,8 +114,6 @@ export function ObjectList() {
     </div>
   );
 }
-
-const topRowOf = (list: HTMLElement | null) => Math.floor((list?.scrollTop ?? 0) / ROW_HEIGHT);
 
 function useRow(item: Item) {
   const { store } = useCommands();

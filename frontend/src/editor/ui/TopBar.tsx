@@ -9,17 +9,18 @@ import {
   type Icon,
 } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
+import type { MouseEvent } from "react";
 import { Link } from "react-router";
 
 import { Logo } from "../../Logo";
-import { COMMANDS } from "../keys";
+import { COMMANDS, type Command } from "../keys";
 import type { SessionState } from "../session/Session";
 import { CommandButton, Hint } from "./CommandButton";
 import { useCommands, useSession } from "./context";
 import css from "./editor.module.css";
 import { Keys } from "./Keys";
 import { progressQuery } from "./queries";
+import { useAfterFrameChange } from "./useAfterFrameChange";
 
 export function TopBar({ projectName }: { projectName: string }) {
   const { projectId } = useCommands().session;
@@ -94,19 +95,7 @@ function SaveIndicator() {
 function ProjectProgress() {
   const { session } = useCommands();
   const { data: frames, refetch } = useQuery(progressQuery(session.projectId));
-  useEffect(() => {
-    let timer: ReturnType<typeof setTimeout>;
-    const unsubscribe = session.state.subscribe(({ task }, before) => {
-      if (task === before.task) return;
-      clearTimeout(timer);
-      // Later, so that it does not hold up the drawing of the frame.
-      timer = setTimeout(() => void refetch(), task ? 250 : 0);
-    });
-    return () => {
-      clearTimeout(timer);
-      unsubscribe();
-    };
-  }, [session, refetch]);
+  useAfterFrameChange(session, () => void refetch());
   if (!frames?.total) return null;
   return (
     <div className={css.progress}>
@@ -120,23 +109,21 @@ function ProjectProgress() {
 }
 
 function FrameActions() {
-  const { session } = useCommands();
+  const context = useCommands();
+  // The next frame is there in time for the second half of a double click.
+  const once = (command: Command) => (event: MouseEvent) =>
+    event.detail < 2 && command.run(context, 0);
   const canGoBack = useSession((state) => state.trail.length > 0);
   const blocked = useSession((state) => !state.task || state.conflict !== null);
   return (
     <div className={css.actions}>
       <Hint command={COMMANDS.back}>
-        <Button
-          size="xs"
-          variant="default"
-          disabled={!canGoBack}
-          onClick={() => void session.back()}
-        >
+        <Button size="xs" variant="default" disabled={!canGoBack} onClick={once(COMMANDS.back)}>
           Back
         </Button>
       </Hint>
       <Hint command={COMMANDS.skip}>
-        <Button size="xs" variant="default" disabled={blocked} onClick={() => void session.skip()}>
+        <Button size="xs" variant="default" disabled={blocked} onClick={once(COMMANDS.skip)}>
           Skip
         </Button>
       </Hint>
@@ -144,7 +131,7 @@ function FrameActions() {
         size="xs"
         disabled={blocked}
         rightSection={<Keys chord="Ctrl+Enter" />}
-        onClick={() => void session.submit()}
+        onClick={once(COMMANDS.submit)}
       >
         Submit
       </Button>

@@ -5,7 +5,7 @@ import { useStore } from "zustand";
 import type { Stage } from "../image/Stage";
 import { handleKey, type Overlay } from "../keys";
 import type { Session } from "../session/Session";
-import { Banners } from "./Banners";
+import { Banners, BusyBar } from "./Banners";
 import { ClassBar } from "./ClassBar";
 import { ClassSearch } from "./ClassSearch";
 import { EditorContext } from "./context";
@@ -21,8 +21,7 @@ import { TopBar } from "./TopBar";
 
 /** A click leaves no focus on a button, where Tab and Enter would stop reaching the editor. */
 function keepKeysForEditor(event: MouseEvent): void {
-  const control = (event.target as Element).closest("button, a, label, input, select");
-  if (control?.matches("button, a, [type=checkbox]")) {
+  if ((event.target as Element).closest("button, a")) {
     event.preventDefault();
     (document.activeElement as HTMLElement | null)?.blur();
   }
@@ -64,6 +63,7 @@ export function Workspace({ session, projectName }: Props) {
             <main className={css.centre}>
               <div className={css.stageArea}>
                 <StageView session={session} onStage={setStage} />
+                <BusyBar />
                 <Banners />
               </div>
               <ClassBar />
