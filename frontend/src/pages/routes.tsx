@@ -1,3 +1,39 @@
+import type { ComponentType } from "react";
 import type { RouteObject } from "react-router";
 
-export const pageRoutes: RouteObject[] = [];
+function page<Name extends string>(name: Name, load: () => Promise<Record<Name, ComponentType>>) {
+  return { lazy: async () => ({ Component: (await load())[name] }) };
+}
+
+const settings: RouteObject[] = [
+  { index: true, ...page("General", () => import("./settings/General")) },
+  { path: "classes", ...page("Classes", () => import("./settings/Classes")) },
+  { path: "detectors", ...page("Detectors", () => import("./settings/Detectors")) },
+  { path: "fusion", ...page("Fusion", () => import("./settings/Fusion")) },
+];
+
+const project: RouteObject[] = [
+  { index: true, ...page("FramesPage", () => import("./frames/FramesPage")) },
+  { path: "insights", ...page("InsightsPage", () => import("./insights/InsightsPage")) },
+  {
+    path: "settings",
+    ...page("SettingsLayout", () => import("./settings/SettingsLayout")),
+    children: settings,
+  },
+];
+
+export const pageRoutes: RouteObject[] = [
+  { path: "/signin", ...page("SignIn", () => import("./shell/SignIn")) },
+  {
+    ...page("Shell", () => import("./shell/Shell")),
+    children: [
+      { path: "/", ...page("ProjectList", () => import("./projects/ProjectList")) },
+      { path: "/projects/new", ...page("NewProject", () => import("./projects/NewProject")) },
+      {
+        path: "/projects/:projectId",
+        ...page("ProjectLayout", () => import("./project/ProjectLayout")),
+        children: project,
+      },
+    ],
+  },
+];

@@ -1,0 +1,155 @@
+import { Button, Group, Radio, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link, useNavigate } from "react-router";
+
+import { api, unwrap } from "../../api/client";
+import { Panel, Tags } from "../common/parts";
+import { projectQuery } from "../common/queries";
+import { SPEC_EXAMPLE, SpecHelp } from "../common/SpecHelp";
+import { Refusal } from "../common/states";
+import { count, parseNames, sum } from "../common/text";
+import { useTitle } from "../common/useTitle";
+import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
+import { objection, type Photo } from "../upload/pick";
+import { addPhotos } from "../upload/uploads";
+import css from "./projects.module.css";
+
+const BANKS = {
+  default: ["Default bank", "Three unlike models for everyday objects: people, vehicles, animals."],
+  own: ["Choose models", "Any detectors from the Hugging Face hub or torchvision."],
+  none: ["No detectors", "Draw by hand, or add detectors later."],
+} as const;
+
+export function NewProject() {
+  useTitle("New project");
+  const navigate = useNavigate();
+  const client = useQueryClient();
+  const [name, setName] = useState("");
+  const [classList, setClassList] = useState("");
+  const [bank, setBank] = useState<keyof typeof BANKS>("default");
+  const [specList, setSpecList] = useState("");
+  const [photos, setPhotos] = useState<Photo[]>([]);
+  const classes = parseNames(classList);
+
+  const create = useMutation({
+    mutationFn() {
+      const specs = bank === "own" ? parseNames(specList) : [];
+      const models = specs.map((spec) => ({ kind: "model" as const, spec }));
+      const detectors = bank === "default" ? undefined : models;
+      return unwrap(api.POST("/api/projects", { body: { name, classes, detectors } }));
+    },
+    async onSuccess(project) {
+      client.setQueryData(projectQuery(project.id).queryKey, project);
+      addPhotos(project.id, photos);
+      await navigate(`/projects/${project.id}`, { replace: true });
+    },
+  });
+  const stage = (more: Photo[]) => {
+    setPhotos((staged) => staged.concat(more));
+    setName((typed) => typed || (/^([^/]+)\//.exec(more[0]!.name)?.[1] ?? ""));
+  };
+
+  return (
+    <Stack
+      component="form"
+      gap="lg"
+      maw={1120}
+      mx="auto"
+      onSubmit={(event) => {
+        event.preventDefault();
+        create.mutate();
+      }}
+    >
+      <Title size="h2">New project</Title>
+      <div className={css.columns}>
+        <Panel title="Set-up" text="All of this can be changed later.">
+          <TextInput
+            label="Name"
+            required
+            withAsterisk={false}
+            autoFocus
+            maxLength={200}
+            value={name}
+            onChange={(event) => setName(event.target.value)}
+          />
+          <Textarea
+            label="Classes"
+            description={`One to a line, or with commas. ${
+              bank === "none"
+                ? "You need at least one to draw with."
+                : "Leave it empty to take the detectors’ classes."
+            }`}
+            placeholder="car, person, bicycle"
+            autosize
+            minRows={3}
+            maxRows={8}
+            value={classList}
+            onChange={(event) => setClassList(event.target.value)}
+          />
+          {classes.length > 0 && <Tags names={classes} most={20} />}
+          <Radio.Group label="Detectors" value={bank} onChange={setBank}>
+            <Stack gap="sm" mt="xs">
+              {Object.entries(BANKS).map(([value, [label, description]]) => (
+                <Radio key={value} value={value} label={label} description={description} />
+              ))}
+            </Stack>
+          </Radio.Group>
+          {bank === "own" && (
+            <>
+              <Textarea
+                label="Models, one to a line"
+                placeholder={`${SPEC_EXAMPLE}\n${SPEC_EXAMPLE}@mirror`}
+                required
+                withAsterisk={false}
+                autosize
+                minRows={3}
+                spellCheck={false}
+                value={specList}
+                onChange={(event) => setSpecList(event.target.value)}
+              />
+              <SpecHelp />
+            </>
+          )}
+        </Panel>
+        <Panel title="Photos" text="Labelling can start as soon as the first one is ready.">
+          <PhotoPicker onPhotos={stage} />
+          {photos.length > 0 && <Staged photos={photos} onClear={() => setPhotos([])} />}
+        </Panel>
+      </div>
+      <Refusal error={create.error} />
+      <Group justify="end">
+        <Button component={Link} to="/" variant="default">
+          Cancel
+        </Button>
+        <Button type="submit" loading={create.isPending}>
+          Create project
+        </Button>
+      </Group>
+      <WindowDrop onPhotos={stage} />
+    </Stack>
+  );
+}
+
+function Staged({ photos, onClear }: { photos: Photo[]; onClear: () => void }) {
+  const usable = photos.filter((photo) => !objection(photo));
+  const others = photos.length - usable.length;
+  const megabytes = sum(usable.map(({ file }) => file!.size)) / 1e6;
+  return (
+    <Stack gap="xs">
+      <Group gap="xs">
+        <Text size="sm" fw={600} role="status">
+          {count(usable.length, "photo")} to upload
+        </Text>
+        <Text size="sm" c="dimmed" flex={1}>
+          {megabytes.toLocaleString("en", { maximumSignificantDigits: 3 })} MB
+          {others > 0 && ` · ${count(others, "other file")} will be left out`}
+        </Text>
+        <Button size="compact-sm" variant="subtle" color="gray" onClick={onClear}>
+          Clear
+        </Button>
+      </Group>
+      <Tags names={[...new Set(usable.map((photo) => photo.name))]} most={8} />
+    </Stack>
+  );
+}

@@ -1,0 +1,128 @@
+import { SegmentedControl, Textarea, TextInput } from "@mantine/core";
+import { useState } from "react";
+
+import { api, type Schemas } from "../../api/client";
+import { FormDialog } from "../common/parts";
+import {
+  about,
+  useProject,
+  useProjectChange,
+  type Detector,
+  type ProjectAnswer,
+} from "../common/queries";
+import { SPEC_EXAMPLE, SpecHelp } from "../common/SpecHelp";
+import { parseNames } from "../common/text";
+import { changes } from "./changes";
+
+type Kind = Detector["kind"];
+
+const KINDS: { value: Kind; label: string }[] = [
+  { value: "model", label: "A model to run" },
+  { value: "external", label: "External" },
+];
+
+export function AddDetector({ onClose }: { onClose: () => void }) {
+  const { project } = useProject();
+  const [kind, setKind] = useState<Kind>(project.kind === "image" ? "model" : "external");
+  const [name, setName] = useState("");
+  const [spec, setSpec] = useState("");
+  const [classList, setClassList] = useState("");
+  const add = useProjectChange(onClose);
+  const submit = () => {
+    const own = kind === "model" ? { spec } : { classes: parseNames(classList) };
+    const body = { kind, name: name.trim() || undefined, ...own };
+    add.mutate(() =>
+      api.POST("/api/projects/{project_id}/detectors", { ...about(project.id), body }),
+    );
+  };
+  return (
+    <FormDialog
+      title="Add a detector"
+      action="Add"
+      size="lg"
+      ready={(kind === "model" ? spec : name).trim() !== ""}
+      request={add}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      {project.kind === "image" && (
+        <SegmentedControl data={KINDS} value={kind} onChange={setKind} />
+      )}
+      {kind === "model" && (
+        <>
+          <TextInput
+            label="Spec"
+            placeholder={SPEC_EXAMPLE}
+            data-autofocus
+            spellCheck={false}
+            value={spec}
+            onChange={(event) => setSpec(event.target.value)}
+          />
+          <SpecHelp />
+        </>
+      )}
+      <TextInput
+        label="Name"
+        description={
+          kind === "model"
+            ? "Leave it empty to take the model’s own."
+            : "You run this detector yourself, and push its boxes through the API under this name."
+        }
+        maxLength={200}
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+      />
+      {kind === "external" && (
+        <Textarea
+          label="Classes it knows"
+          description="One to a line, or with commas. Leave it empty to take the project’s."
+          autosize
+          minRows={2}
+          maxRows={8}
+          value={classList}
+          onChange={(event) => setClassList(event.target.value)}
+        />
+      )}
+    </FormDialog>
+  );
+}
+
+export interface DetectorDialogProps {
+  detector: Detector;
+  save: (change: Schemas["DetectorChange"]) => ProjectAnswer;
+  onClose: () => void;
+}
+
+export function EditDetector({ detector, save, onClose }: DetectorDialogProps) {
+  const [before] = useState({ name: detector.name, min_score: detector.min_score });
+  const [name, setName] = useState(before.name);
+  const [score, setScore] = useState(String(before.min_score ?? ""));
+  const change = useProjectChange(onClose);
+  const edited = { name, min_score: score === "" ? null : Number(score) };
+  return (
+    <FormDialog
+      title="Edit detector"
+      ready={name.trim() !== ""}
+      request={change}
+      onSubmit={() => change.mutate(() => save(changes(before, edited)))}
+      onClose={onClose}
+    >
+      <TextInput
+        label="Name"
+        description={detector.spec ? null : "Scripts push this detector’s boxes under its name."}
+        data-autofocus
+        maxLength={200}
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+      />
+      <TextInput
+        type="number"
+        step="any"
+        label="Lowest score"
+        description="Boxes that score less take no part in the vote or the matrices. Leave it empty to keep all."
+        value={score}
+        onChange={(event) => setScore(event.target.value)}
+      />
+    </FormDialog>
+  );
+}

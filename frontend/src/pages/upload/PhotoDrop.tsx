@@ -1,0 +1,96 @@
+import { Button, Group, Stack, Text } from "@mantine/core";
+import { useWindowEvent } from "@mantine/hooks";
+import { notifications } from "@mantine/notifications";
+import { IconCloudUpload, IconFolder, IconPhoto } from "@tabler/icons-react";
+import { useRef, useState, type ChangeEvent } from "react";
+
+import { chosen, dropped, type Photo } from "./pick";
+import css from "./upload.module.css";
+
+interface Props {
+  onPhotos: (photos: Photo[]) => void;
+}
+
+const receiver = (onPhotos: Props["onPhotos"]) => (photos: Photo[]) => {
+  if (photos.length) onPhotos(photos);
+  else notifications.show({ title: "No photos there", message: "Hidden files are skipped." });
+};
+
+/** Says where to drop and offers the file dialogs. `WindowDrop` catches the drop itself. */
+export function PhotoPicker({ onPhotos }: Props) {
+  const files = useRef<HTMLInputElement>(null);
+  const folder = useRef<HTMLInputElement>(null);
+  const onChange = ({ target }: ChangeEvent<HTMLInputElement>) => {
+    receiver(onPhotos)(chosen(target.files ?? []));
+    // Or else choosing the same files again would be no change.
+    target.value = "";
+  };
+  return (
+    <Stack className={css.picker} align="center" justify="center" gap={4}>
+      <IconCloudUpload size={40} stroke={1.25} color="var(--mantine-color-iris-3)" />
+      <Text fw={600}>Drop photos or whole folders here</Text>
+      <Text size="sm" c="dimmed">
+        JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF. Folder paths become part of the frames’ names.
+      </Text>
+      <Group mt="md" justify="center">
+        <Button
+          variant="default"
+          leftSection={<IconPhoto size={17} />}
+          onClick={() => files.current?.click()}
+        >
+          Choose photos
+        </Button>
+        <Button
+          variant="default"
+          leftSection={<IconFolder size={17} />}
+          onClick={() => folder.current?.click()}
+        >
+          Choose a folder
+        </Button>
+      </Group>
+      <input ref={files} type="file" hidden multiple aria-label="Photo files" onChange={onChange} />
+      <input
+        ref={folder}
+        type="file"
+        hidden
+        aria-label="Photo folder"
+        onChange={onChange}
+        {...{ webkitdirectory: "" }}
+      />
+    </Stack>
+  );
+}
+
+const holdsFiles = (event: DragEvent) => event.dataTransfer?.types.includes("Files");
+
+/** Makes the whole window a drop target, so that a near miss does not open the photo instead. */
+export function WindowDrop({ onPhotos }: Props) {
+  const [dragging, setDragging] = useState(false);
+  const [listing, setListing] = useState(false);
+  const accept = (event: DragEvent) => {
+    if (!holdsFiles(event)) return;
+    event.preventDefault();
+    setDragging(true);
+  };
+  useWindowEvent("dragenter", accept);
+  useWindowEvent("dragover", accept);
+  useWindowEvent("dragleave", (event) => event.relatedTarget || setDragging(false));
+  useWindowEvent("drop", (event) => {
+    if (!holdsFiles(event)) return;
+    event.preventDefault();
+    setDragging(false);
+    setListing(true);
+    void dropped(event.dataTransfer!)
+      .then(receiver(onPhotos))
+      .finally(() => setListing(false));
+  });
+  if (!dragging && !listing) return null;
+  return (
+    <div className={css.windowDrop} data-dragging={dragging}>
+      <IconCloudUpload size={64} stroke={1.25} />
+      <Text size="xl" fw={600}>
+        {dragging ? "Drop to add to the project" : "Listing the files…"}
+      </Text>
+    </div>
+  );
+}
