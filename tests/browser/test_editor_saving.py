@@ -95,7 +95,7 @@ def test_an_expired_login_keeps_the_work_and_leads_back_to_it(api, live, context
     expect(editor.banner).to_contain_text("You are signed out.")
     editor.banner.get_by_role("link", name="Sign in").click()
     expect(page).to_have_url(re.compile("/signin"))
-    page.get_by_label(re.compile("token", re.IGNORECASE)).first.fill(live.token)
+    page.get_by_label("Sign-in link or token").fill(live.token)
     page.keyboard.press("Enter")
     editor.wait_for_frame(street.frames[0]).wait_until_saved()
     assert near(street.draft(), NEW_BOX)

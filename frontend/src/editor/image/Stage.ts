@@ -70,7 +70,7 @@ export class Stage {
       unsubscribe();
       element.replaceChildren();
     });
-    void document.fonts.load(TAG_FONT).then(() => {
+    void Promise.allSettled([document.fonts.load(TAG_FONT)]).then(() => {
       forgetTextWidths();
       this.repaint("resting", "active");
     });
