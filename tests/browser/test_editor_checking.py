@@ -86,7 +86,7 @@ def test_the_list_selects_and_brings_a_tiny_box_close(api, page):
     editor = Editor(page).start(project)
     fitted = editor.view
     editor.rows.get_by_role("button", name="car").click()
-    assert editor.view["scale"] > 5 * fitted["scale"]
+    assert editor.view["scale"] > 2 * fitted["scale"]
     editor.press("Shift+Z")
     assert editor.view == fitted
     editor.press("Enter")
@@ -189,3 +189,12 @@ def test_what_cannot_be_opened_is_explained(api, page):
     expect(page.get_by_text("There is no frame 987654.")).to_be_visible()
     page.goto(f"/projects/{api.create_project()}/frames/{Street(api).frames[0]}")
     expect(page.get_by_text("belongs to another project")).to_be_visible()
+
+
+def test_a_frame_whose_photo_cannot_be_shown_says_so_and_can_be_skipped(api, page):
+    street = Street(api)
+    page.route("**/media/*/image", lambda route: route.fulfill(body=b"not a photo"))
+    editor = street.edit(page)
+    expect(editor.banner).to_contain_text("The photo cannot be shown.")
+    editor.button("Skip").click()
+    editor.wait_for_frame(street.frames[1])

@@ -201,3 +201,10 @@ def test_a_class_renamed_or_removed_while_drawing_with_it_still_saves(api, page)
     objects = street.submitted()
     labels = [near(objects, box)["label"] for box in (NEW_BOX, CAR, PERSON)]
     assert labels == ["automobile", "automobile", "truck"]
+
+
+def test_the_editor_says_when_someone_else_has_taken_the_frame(api, page):
+    editor = Street(api).edit(page)
+    page.route("**/heartbeat", lambda route: route.fulfill(status=409, json={"detail": "taken"}))
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.banner).to_contain_text("Someone else has this frame open.")

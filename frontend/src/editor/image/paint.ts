@@ -10,6 +10,8 @@ export type Pen = CanvasRenderingContext2D;
 
 export const AMBER = "#ffb224";
 export const INK = "#0b0d14";
+/** Under a line, so that it shows on light and dark photos alike. */
+export const SHADE = "rgba(11, 13, 20, 0.45)";
 export const TAG_HEIGHT = 17;
 export const TAG_FONT = '600 11px "Inter Variable", system-ui, sans-serif';
 
@@ -71,7 +73,7 @@ export function brackets(pen: Pen, inner: Rect): void {
 
 /** Dims all but one box, which leads the eye straight to it. */
 export function spotlight(pen: Pen, box: Rect, stage: Size): void {
-  pen.fillStyle = "rgba(11, 13, 20, 0.38)";
+  pen.fillStyle = "rgba(11, 13, 20, 0.3)";
   pen.beginPath();
   pen.rect(0, 0, stage.width, stage.height);
   pen.roundRect(...extent(box), 8);

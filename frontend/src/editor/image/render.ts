@@ -10,7 +10,7 @@ import type { Item } from "../model/item";
 import { describeSize, rect, type Rect } from "../model/shape";
 import { selectedItems, type EditorState } from "../model/store";
 import * as paint from "./paint";
-import { AMBER, INK, TAG_HEIGHT, type Pen, type TagPart } from "./paint";
+import { AMBER, INK, SHADE, TAG_HEIGHT, type Pen, type TagPart } from "./paint";
 import { area, between, grown, overlaps } from "./rects";
 import { reshaping, type Gesture } from "./tools";
 import { screenRect, wholeRect, type ScreenPoint, type Size, type Viewport } from "./viewport";
@@ -27,7 +27,7 @@ const MAX_TAGS = 60;
 /** Above this many boxes in view, the shading that sets each off from the photo is left out. */
 const CROWD = 150;
 /** From this zoom on, pixels are shown as squares, so that edges can be placed exactly. */
-const SHOW_PIXELS = 6;
+const SHOW_PIXELS = 12;
 
 export function drawPhoto(pen: Pen, { view, image }: Scene, photo: CanvasImageSource | null): void {
   const box = screenRect(view, wholeRect(image));
@@ -58,7 +58,7 @@ function tagPlace(pen: Pen, parts: readonly TagPart[], box: Rect, stage: Size, g
 function drawBox(pen: Pen, state: EditorState, item: Item, box: Rect, shaded: boolean): void {
   const { color } = itemLook(state.classes, item);
   if (item.ignore) paint.hatch(pen, box);
-  if (shaded) paint.outline(pen, box, "rgba(11, 13, 20, 0.45)", 4);
+  if (shaded) paint.outline(pen, box, SHADE, 4);
   paint.outline(pen, box, color, 2, item.attributes.occluded === true ? [7, 4] : []);
 }
 
@@ -71,7 +71,7 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   if (state.showCandidates && !state.compared) {
     pen.globalAlpha = 0.8;
     for (const { item, box } of inView(openCandidates(state))) {
-      paint.outline(pen, box, "rgba(11, 13, 20, 0.5)");
+      paint.outline(pen, box, SHADE);
       paint.outline(pen, box, itemLook(state.classes, item).color, 2, [2, 3]);
     }
   }
@@ -120,7 +120,10 @@ export function drawActive(
       paint.spotlight(pen, grown(box, 10), stage);
     if (alone && !reshape) drawSources(pen, scene, item, box);
     if (!alone) paint.wash(pen, box, "#fff", 0.14);
-    if (!reshape) paint.outline(pen, grown(box, 1), "#fff");
+    if (!reshape) {
+      paint.outline(pen, grown(box, 1), SHADE, 4);
+      paint.outline(pen, grown(box, 1), "#fff");
+    }
     drawBox(pen, state, item, box, false);
     if (alone && free && !reshape) paint.handles(pen, box);
     if (!alone) continue;
@@ -164,7 +167,8 @@ function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: R
     if (state.hoveredDetector !== null && !singledOut) return;
     const own = screenRect(view, shape);
     if (singledOut) paint.wash(pen, own, color, 0.2);
-    paint.outline(pen, own, color, singledOut ? 2 : 1.5, singledOut ? [] : [4, 3]);
+    paint.outline(pen, own, SHADE);
+    paint.outline(pen, own, color, 2, singledOut ? [] : [5, 4]);
     if (!legend) return;
     const verdict = `${classLook(state.classes, classId).name} ${score.toFixed(2)}`;
     const parts = [

@@ -156,7 +156,8 @@ describe("the viewport", () => {
   test("revealing zooms in on a tiny box, back out for a large one, and else holds still", () => {
     const [tiny, large] = [rect(390, 5, 396, 9), rect(-30, 100, 300, 250)];
     const close = reveal(whole, tiny, stage, image);
-    expect(screenRect(close, tiny).x2 - screenRect(close, tiny).x1).toBeGreaterThan(100);
+    expect(close.scale).toBeGreaterThan(2 * whole.scale);
+    expect(screenRect(close, tiny).x2).toBeLessThan(stage.width);
     expect(reveal(close, large, stage, image)).toEqual(whole);
     expect(reveal(whole, large, stage, image)).toBe(whole);
   });

@@ -27,6 +27,8 @@ const MARGIN = 20;
 /** Boxes that are smaller on screen are too small to judge. */
 const LEGIBLE_SIZE = 56;
 const REVEALED_SIZE = 150;
+/** Closer than this a photo is a blur, and the surroundings that explain an object are gone. */
+const MAX_REVEAL_SCALE = 5;
 
 export const screenPoint = (x: number, y: number): ScreenPoint => ({ space: "screen", x, y });
 
@@ -72,8 +74,8 @@ export function reveal(view: Viewport, box: Rect, stage: Size, image: Size): Vie
     );
     const { x1, y1, x2, y2 } = screenRect(option, inImage);
     const inView = x1 >= 0 && y1 >= 0 && x2 <= stage.width && y2 <= stage.height;
-    return inView && longest * option.scale >= LEGIBLE_SIZE;
+    return inView && option.scale >= Math.min(LEGIBLE_SIZE / longest, MAX_REVEAL_SCALE);
   };
-  const closer = centredOn(box, Math.min(REVEALED_SIZE / longest, MAX_SCALE), stage);
+  const closer = centredOn(box, Math.min(REVEALED_SIZE / longest, MAX_REVEAL_SCALE), stage);
   return [view, fit(wholeRect(image), stage)].find(serves) ?? closer;
 }

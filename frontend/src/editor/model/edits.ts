@@ -62,10 +62,13 @@ export function removeSelection(store: EditorStore): void {
 
 /** Relabels the selection, and makes this the class of new objects. */
 export function chooseClass(store: EditorStore, classId: number): void {
-  const known = attributeNames(store.getState(), classId);
+  const state = store.getState();
+  const known = attributeNames(state, classId);
   editSelection(store, "relabelling", (item) => {
     if (item.classId === classId) return item;
-    const kept = Object.entries(item.attributes).filter(([name]) => known.includes(name));
+    // Attributes that no class declares, such as imported ones, are not ours to drop.
+    const lost = attributeNames(state, item.classId).filter((name) => !known.includes(name));
+    const kept = Object.entries(item.attributes).filter(([name]) => !lost.includes(name));
     return { ...item, classId, ignore: false, attributes: Object.fromEntries(kept) };
   });
   store.setState({ activeClassId: classId });
@@ -114,8 +117,10 @@ export function confirmSelection(store: EditorStore): void {
   commit(store, "confirmation", confirmed);
   const waiting = flaggedItems(store.getState()).filter(({ id }) => !before.hidden.has(id));
   const next = waiting.find(({ id }) => !before.visited.has(id)) ?? waiting[0];
-  if (next) goTo(store, next.id);
-  else select(store, []);
+  if (next) return goTo(store, next.id);
+  select(store, []);
+  // After the last flag, the whole frame comes back into view for a look at what is missing.
+  if (flaggedItems(before).length) store.setState({ reveal: { closeUp: false } });
 }
 
 export function openCandidates({ candidates, items }: Pick<EditorState, "candidates" | "items">) {

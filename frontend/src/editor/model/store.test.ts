@@ -86,13 +86,13 @@ describe("edits", () => {
     expect(store.getState().items).toEqual([item("a")]);
   });
 
-  test("relabelling keeps only the attributes that the new class has", () => {
+  test("relabelling drops only the attributes that belong to the old class alone", () => {
     const store = storeWith([
-      item("a", undefined, { attributes: { occluded: true, parked: true } }),
+      item("a", undefined, { attributes: { occluded: true, parked: true, track: 4 } }),
     ]);
     select(store, ["a"]);
     edits.chooseClass(store, 1);
-    expect(first(store).attributes).toEqual({ occluded: true });
+    expect(first(store).attributes).toEqual({ occluded: true, track: 4 });
   });
 
   test("pasted copies get new ids and never cover each other", () => {

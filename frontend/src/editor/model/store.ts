@@ -28,7 +28,7 @@ interface FrameState extends FrameContent {
   readonly hoveredDetector: number | null;
   /** Another version of the frame, shown in place of `items` for comparison. */
   readonly compared: readonly Item[] | null;
-  /** Asks the stage to bring the selection into view; a new object each time. */
+  /** Asks the stage to show the selection, or with none the frame; a new object each time. */
   readonly reveal: { readonly closeUp: boolean } | null;
 }
 

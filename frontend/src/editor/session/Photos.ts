@@ -5,11 +5,11 @@ const KEPT = 4;
 
 /** Decoded photos, so that the next frame appears without a wait. */
 export class Photos {
-  private readonly recent = new Map<string, Promise<ImageBitmap>>();
+  private readonly recent = new Map<string, Promise<ImageBitmap | null>>();
 
   constructor(private readonly server: Pick<Server, "photo">) {}
 
-  get(media: string): Promise<ImageBitmap> {
+  get(media: string): Promise<ImageBitmap | null> {
     const photo = this.recent.get(media) ?? this.server.photo(media);
     photo.catch(() => this.recent.delete(media));
     this.recent.delete(media);

@@ -1,7 +1,7 @@
 import { ApiError } from "../../api/client";
 
 export function asApiError(error: unknown): ApiError {
-  // A body that breaks off, or a photo that cannot be decoded, arrives as some other error.
+  // A body that breaks off arrives as some other error.
   return error instanceof ApiError ? error : new ApiError(0, "The server's answer was cut off.");
 }
 

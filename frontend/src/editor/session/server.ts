@@ -22,9 +22,11 @@ export const server = {
   discardDraft: (id: number) => unwrap(api.DELETE("/api/frames/{frame_id}/draft", about(id))),
   submit: (id: number, body: Schemas["Submission"]) =>
     unwrap(api.PUT("/api/frames/{frame_id}/annotation", { ...about(id), body })),
-  async photo(media_id: string): Promise<ImageBitmap> {
+  /** Null if this browser cannot decode it. */
+  async photo(media_id: string): Promise<ImageBitmap | null> {
     const options = { params: { path: { media_id } }, parseAs: "blob", ...deadline(300) } as const;
-    return createImageBitmap(await unwrap(api.GET("/api/media/{media_id}/image", options)));
+    const file = await unwrap(api.GET("/api/media/{media_id}/image", options));
+    return createImageBitmap(file).catch(() => null);
   },
 };
 

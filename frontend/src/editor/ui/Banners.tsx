@@ -15,7 +15,7 @@ function Banner({ title, text, children }: { title: string; text: string; childr
       <p>
         <b>{title}</b> {text}
       </p>
-      {children}
+      {children && <div>{children}</div>}
     </div>
   );
 }
@@ -48,7 +48,15 @@ export function Banners() {
           text="Whoever submits second chooses between the two versions."
         />
       )}
-      {!photo && <Banner title="The photo is missing on the server." text="Skip this frame." />}
+      {!photo && (
+        <Banner title="The photo cannot be shown." text="Its file is missing or damaged." />
+      )}
+      {frame.status === "detecting" && (
+        <Banner
+          title="The detectors have not finished this frame."
+          text="Proposals may be missing."
+        />
+      )}
       {frame.error && <Banner title="Some proposals may be missing." text={frame.error} />}
     </div>
   );

@@ -16,10 +16,10 @@ export function ClassBar() {
   const classes = usableClasses(useEditor((state) => state.classes));
   const activeId = useEditor((state) => state.activeClassId);
   const keyed = classes.slice(0, DIGIT_KEYS.length);
-  const searched = classes.slice(DIGIT_KEYS.length).filter(({ id }) => id === activeId);
+  const searched = classes.slice(DIGIT_KEYS.length).find(({ id }) => id === activeId);
   return (
     <footer className={css.classBar} role="group" aria-label="Classes">
-      {[...keyed, ...searched].map(({ id, name, color }, index) => (
+      {keyed.map(({ id, name, color }, index) => (
         <button
           key={id}
           className={css.chip}
@@ -34,9 +34,15 @@ export function ClassBar() {
       ))}
       {classes.length === 0 && "This project has no classes yet. Add some in its settings."}
       {classes.length > keyed.length && (
-        <button className={css.chip} data-fixed onClick={() => showOverlay("classes")}>
-          <IconSearch size={14} />
-          All {classes.length}
+        <button
+          className={css.chip}
+          data-search
+          aria-pressed={searched !== undefined}
+          title="Search all classes"
+          onClick={() => showOverlay("classes")}
+        >
+          {searched ? <Swatch color={searched.color} /> : <IconSearch size={14} />}
+          <span className={css.clipped}>{searched?.name ?? `${classes.length} classes`}</span>
           <Keys chord="C" />
         </button>
       )}

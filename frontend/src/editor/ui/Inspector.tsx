@@ -5,6 +5,7 @@ import {
   IconChevronDown,
   IconTrash,
 } from "@tabler/icons-react";
+import { useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 
 import { PANEL_ID } from "../keys";
@@ -161,6 +162,7 @@ function Sources({ item, evidence }: { item: Item; evidence: Evidence }) {
 
 function AttributeField({ attribute, items }: { attribute: Attribute; items: readonly Item[] }) {
   const { store } = useCommands();
+  const [byMouse, setByMouse] = useState(false);
   const { name, kind, options = [] } = attribute;
   const values = new Set(items.map(({ attributes }) => attributes[name] || ""));
   const mixed = values.size > 1;
@@ -184,7 +186,13 @@ function AttributeField({ attribute, items }: { attribute: Attribute; items: rea
           size="xs"
           value={value}
           data={[{ value: "", label: mixed ? "several" : "not set" }, ...options]}
-          onChange={(event) => set(event.target.value)}
+          onPointerDown={() => setByMouse(true)}
+          onKeyDown={() => setByMouse(false)}
+          onChange={({ target }) => {
+            set(target.value);
+            // Otherwise the next letter key would pick another option, not reach the editor.
+            if (byMouse) target.blur();
+          }}
         />
       )}
       {kind === "text" && (

@@ -1,8 +1,15 @@
 import { Button, Loader } from "@mantine/core";
-import { IconChecks, IconPhotoPlus, IconPlayerSkipForward, IconUsers } from "@tabler/icons-react";
+import {
+  IconChecks,
+  IconPhotoPlus,
+  IconPlayerPause,
+  IconPlayerSkipForward,
+  IconUsers,
+} from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
+import { useEffect, type ReactNode } from "react";
 
+import { ApiError, type Schemas } from "../../api/client";
 import { useCommands, useSession } from "./context";
 import { Failure, LinkButton, Notice } from "./Notice";
 import { progressQuery } from "./queries";
@@ -25,49 +32,51 @@ export function NoFrame() {
   return exhausted ? <QueueEnd /> : <Notice icon={<Loader size={28} />} title="" />;
 }
 
+function explain({ frames, detection, stalled }: Schemas["Progress"]): [ReactNode, string, string] {
+  const { detecting, todo, started, skipped, total } = frames;
+  if (!total)
+    return [<IconPhotoPlus size={30} />, "No frames yet", "Add photos to the project to start."];
+  if (detecting) {
+    const text = `${framesText(detecting)} to go. The next one opens here as soon as it is ready.`;
+    if (detection.paused) return [<IconPlayerPause size={30} />, "Detection is paused", text];
+    if (stalled.includes("models")) return [<Loader size={28} />, "Waiting for a worker", text];
+    const title = detection.loading.length ? "Loading the detectors" : "The detectors are at work";
+    return [<Loader size={28} />, title, text];
+  }
+  if (skipped) {
+    const text = `${framesText(skipped)} set aside for later.`;
+    return [<IconPlayerSkipForward size={30} />, "Only skipped frames are left", text];
+  }
+  if (todo + started) {
+    const text = `Other people are working on the last ${framesText(todo + started)}.`;
+    return [<IconUsers size={30} />, "Nothing is free at the moment", text];
+  }
+  return [
+    <IconChecks size={30} />,
+    "All done",
+    `${framesText(total)} labelled and ready to export.`,
+  ];
+}
+
 function QueueEnd() {
   const { session } = useCommands();
-  const { data, dataUpdatedAt, isFetchedAfterMount } = useQuery({
+  const { data, error, dataUpdatedAt, isFetchedAfterMount } = useQuery({
     ...progressQuery(session.projectId),
     refetchInterval: POLL_MS,
   });
-  const frames = isFetchedAfterMount ? data : undefined;
-  const mayBeReady = frames && frames.detecting + frames.todo + frames.started > 0;
+  const progress = isFetchedAfterMount ? data : undefined;
+  const mayBeReady = progress && progress.frames.todo + progress.frames.started > 0;
   useEffect(() => {
     if (mayBeReady) void session.next();
   }, [session, mayBeReady, dataUpdatedAt]);
-  if (!frames) return <Notice icon={<Loader size={28} />} title="" />;
+  if (error instanceof ApiError && !error.transient) return <Failure error={error} exit="/" />;
+  if (!progress) return <Notice icon={<Loader size={28} />} title="" />;
 
-  const { detecting, todo, started, skipped, total } = frames;
-  const [icon, title, text] = !total
-    ? [<IconPhotoPlus size={30} />, "No frames yet", "Add photos to the project to start."]
-    : detecting
-      ? [
-          <Loader size={28} />,
-          "The detectors are at work",
-          `${framesText(detecting)} to go. The next one opens here as soon as it is ready.`,
-        ]
-      : skipped
-        ? [
-            <IconPlayerSkipForward size={30} />,
-            "Only skipped frames are left",
-            `${framesText(skipped)} set aside for later.`,
-          ]
-        : todo + started
-          ? [
-              <IconUsers size={30} />,
-              "Nothing is free at the moment",
-              `Other people are working on the last ${framesText(todo + started)}.`,
-            ]
-          : [
-              <IconChecks size={30} />,
-              "All done",
-              `${framesText(total)} labelled and ready to export.`,
-            ];
+  const [icon, title, text] = explain(progress);
   return (
     <Notice icon={icon} title={title} text={text}>
       <LinkButton to={`/projects/${session.projectId}`}>Go to the project</LinkButton>
-      {skipped > 0 && (
+      {progress.frames.skipped > 0 && (
         <Button onClick={() => void session.next({ skipped: true })}>
           Label the skipped frames
         </Button>

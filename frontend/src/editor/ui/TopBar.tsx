@@ -94,7 +94,8 @@ function SaveIndicator() {
 
 function ProjectProgress() {
   const { session } = useCommands();
-  const { data: frames, refetch } = useQuery(progressQuery(session.projectId));
+  const { data, refetch } = useQuery(progressQuery(session.projectId));
+  const frames = data?.frames;
   useAfterFrameChange(session, () => void refetch());
   if (!frames?.total) return null;
   return (

@@ -25,7 +25,6 @@ export const progressQuery = (id: number) =>
   queryOptions({
     queryKey: ["editor", "progress", id],
     queryFn: () => unwrap(api.GET("/api/projects/{project_id}/progress", about(id))),
-    select: (progress) => progress.frames,
     refetchInterval: (query) => (query.state.data?.frames.detecting ? 2_000 : 30_000),
     gcTime: 0,
   });
