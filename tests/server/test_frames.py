@@ -43,12 +43,18 @@ BAD_FRAMES = [
     ({"metadata": {"speed": float("nan")}}, "metadata:"),
     ({"detections": {"z": []}}, "'z' is not one of the project's external detectors (a, b, c)"),
     ({"detections": {"a": [detection("dog", BOX)]}}, "detections.a: 'dog' is not one"),
-    ({"detections": {"a": [CAR, detection("car", [9, 9, 1, 1])]}}, "a.1.box: [9.0, 9.0, 1.0, 1.0] is inverted"),
+    (
+        {"detections": {"a": [CAR, detection("car", [9, 9, 1, 1])]}},
+        "a.1.box: [9.0, 9.0, 1.0, 1.0] is inverted",
+    ),
     ({"detections": {"a": [detection("car", [1, 2, 3])]}}, "a.0.box: expected [x1, y1, x2, y2]"),
     ({"detections": {"a": [detection("car", [0, 0, 1e300, 1])]}}, "a.0.box.2:"),
-    ({"detections": {"a": [detection("car", BOX, float("nan"))]}}, "a.0.score: Input should be a finite"),
+    (
+        {"detections": {"a": [detection("car", BOX, float("nan"))]}},
+        "a.0.score: Input should be a finite",
+    ),
     ({"detections": {"a": [{**CAR, "distribution": {"dog": 1}}]}}, "'dog' is not one"),
-]  # fmt: skip
+]
 
 
 def test_bad_frames_are_named_with_their_cause_and_the_rest_are_kept(api, project, media):

@@ -1,4 +1,4 @@
-"""Installs into a new environment, outside the checkout. The git URL sees only what is committed."""
+"""Installs into a new environment, outside the checkout. The git URL sees only commits."""
 
 import re
 import subprocess

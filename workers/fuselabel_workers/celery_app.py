@@ -33,7 +33,11 @@ def notify(app: Celery, queue: str) -> None:
 
 def consume(app: Celery, queue: str, worker: Worker) -> None:
     """Run in this very process, which keeps the models loaded and suits CUDA."""
-    app.task(name=TASK)(lambda: work_a_shift(worker))
+
+    def work() -> None:
+        work_a_shift(worker)
+
+    app.task(name=TASK)(work)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", "--pool=solo", "-Q", _broker_queue(queue), *quiet])
 
