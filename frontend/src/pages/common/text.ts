@@ -3,7 +3,10 @@ export const number = (value: number) => value.toLocaleString("en");
 export const count = (value: number, one: string, many = `${one}s`) =>
   `${number(value)} ${value === 1 ? one : many}`;
 
-export const percent = (share: number, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+export function percent(share: number, digits = 0): string {
+  const rounded = (100 * share).toFixed(digits);
+  return share > 0 && rounded === "0" ? "<1%" : `${rounded}%`;
+}
 
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 

@@ -3,11 +3,12 @@ import { useMemo, useState } from "react";
 
 import { Figure, Panel } from "../common/parts";
 import { useProject, type ObjectClass } from "../common/queries";
-import { number, percent } from "../common/text";
+import { count, number, percent } from "../common/text";
 import css from "./insights.module.css";
 import { arrange, outcomeOf, OUTCOMES, type Cell, type Matrix, type Outcome } from "./matrix";
 import { classOf, shade, type InsightProps } from "./shared";
 
+const ROWS_IN_VIEW = 22;
 const compact = new Intl.NumberFormat("en", { notation: "compact" });
 
 export function Confusion({ insights: { detectors } }: InsightProps) {
@@ -31,7 +32,14 @@ export function Confusion({ insights: { detectors } }: InsightProps) {
         <Tabs.Panel value={String(detector.id)} className={css.confusion}>
           {matrix.order.length ? (
             <>
-              <HeatMap name={detector.name} matrix={matrix} classes={classes} />
+              <Stack gap="xs" align="center">
+                <HeatMap name={detector.name} matrix={matrix} classes={classes} />
+                <Text size="xs" c="dimmed">
+                  {number(matrix.order.length)} of {count(classes.length, "class", "classes")} met
+                  so far, commonest first
+                  {matrix.order.length > ROWS_IN_VIEW && ". Scroll the matrix for the rarer ones."}
+                </Text>
+              </Stack>
               <Summary matrix={matrix} classes={classes} />
             </>
           ) : (

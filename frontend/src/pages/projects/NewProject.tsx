@@ -1,4 +1,5 @@
 import { Button, Group, Radio, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
+import { notifications } from "@mantine/notifications";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
@@ -14,6 +15,8 @@ import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
 import { objection, type Photo } from "../upload/pick";
 import { addPhotos } from "../upload/uploads";
 import css from "./projects.module.css";
+
+const NAMES_SHOWN = 5;
 
 const BANKS = {
   default: ["Default bank", "Three unlike models for everyday objects: people, vehicles, animals."],
@@ -42,6 +45,11 @@ export function NewProject() {
     async onSuccess(project) {
       client.setQueryData(projectQuery(project.id).queryKey, project);
       addPhotos(project.id, photos);
+      if (bank === "default" && !project.detectors.length) {
+        notifications.show({
+          message: "This server runs no default bank, so the project has no detectors.",
+        });
+      }
       await navigate(`/projects/${project.id}`, { replace: true });
     },
   });
@@ -149,7 +157,18 @@ function Staged({ photos, onClear }: { photos: Photo[]; onClear: () => void }) {
           Clear
         </Button>
       </Group>
-      <Tags names={[...new Set(usable.map((photo) => photo.name))]} most={8} />
+      <div>
+        {usable.slice(0, NAMES_SHOWN).map(({ name }, index) => (
+          <Text key={index} size="xs" c="dimmed" truncate>
+            {name}
+          </Text>
+        ))}
+        {usable.length > NAMES_SHOWN && (
+          <Text size="xs" c="dimmed">
+            …
+          </Text>
+        )}
+      </div>
     </Stack>
   );
 }

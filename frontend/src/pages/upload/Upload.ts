@@ -1,11 +1,12 @@
 import { api, ApiError, unwrap } from "../../api/client";
-import { objection, type Photo } from "./pick";
+import { inNaturalOrder, objection, type Photo } from "./pick";
 
 // A browser opens six connections to a server, and the editor needs some of them.
 const PARALLEL_FILES = 3;
 const LARGEST_BATCH = 64;
 const TRIES = 3;
 const PAUSE_MS = 1000;
+const PUSH_TIMEOUT_MS = 60_000;
 const REPORT_MS = 250;
 
 export interface Failure extends Photo {
@@ -57,19 +58,20 @@ export class Upload {
     return this.nextToPush < this.entries.length;
   }
 
+  /** A file that is given again, perhaps repaired, takes the place of its failure. */
   add(photos: readonly Photo[]): void {
+    const names = new Set(photos.map(({ name }) => name));
+    const remaining = this.failures.filter(({ name }) => !names.has(name));
+    this.counts.total += photos.length - (this.failures.length - remaining.length);
+    this.failures = remaining;
     for (const { name, file } of photos) this.entries.push({ name, file });
-    this.counts.total += photos.length;
     if (this.stopper.signal.aborted) this.stopper = new AbortController();
     for (let free = PARALLEL_FILES - this.senders; free > 0; free--) void this.sendFiles();
     this.report();
   }
 
   retry(): void {
-    const again = this.failures.filter((failure) => failure.retryable);
-    this.failures = this.failures.filter((failure) => !failure.retryable);
-    this.counts.total -= again.length;
-    this.add(again);
+    this.add(inNaturalOrder(this.failures.filter((failure) => failure.retryable)));
   }
 
   /** The frames added so far stay. The other files are listed as failed, and can be retried. */
@@ -142,7 +144,13 @@ export class Upload {
     const params = { path: { project_id: this.projectId } };
     try {
       const { created, unchanged, errors } = await this.patiently(() =>
-        unwrap(api.POST("/api/projects/{project_id}/frames", { params, body })),
+        unwrap(
+          api.POST("/api/projects/{project_id}/frames", {
+            params,
+            body,
+            signal: AbortSignal.timeout(PUSH_TIMEOUT_MS),
+          }),
+        ),
       );
       this.counts.added += created;
       this.counts.unchanged += unchanged;

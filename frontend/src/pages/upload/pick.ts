@@ -8,8 +8,10 @@ export interface Photo {
 const natural = new Intl.Collator("en", { numeric: true });
 const isHidden = (path: string) => /(^|\/)(\.|Thumbs\.db$|desktop\.ini$)/.test(path);
 
-const tidy = (photos: Photo[]) =>
-  photos.filter(({ name }) => !isHidden(name)).sort((a, b) => natural.compare(a.name, b.name));
+export const inNaturalOrder = (photos: Photo[]) =>
+  photos.toSorted((a, b) => natural.compare(a.name, b.name));
+
+const tidy = (photos: Photo[]) => inNaturalOrder(photos.filter(({ name }) => !isHidden(name)));
 
 /** What a file dialog gave, in natural order and without hidden files and folders. */
 export const chosen = (files: Iterable<File>): Photo[] =>
