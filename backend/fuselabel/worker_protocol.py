@@ -31,6 +31,7 @@ class Model(Struct):
     spec: str
     version: str | None
     prompts: list[str]
+    is_classifier: bool
 
 
 class LoadWork(Struct, tag=True):
@@ -49,7 +50,37 @@ class DetectWork(Struct, tag=True):
     frames: list[FrameWork]
 
 
-Work = LoadWork | DetectWork
+class Ask(Struct):
+    """A detector to show a doubtful box to, and which of its own labels would agree."""
+
+    detector_id: Id
+    labels: list[int]
+    min_score: float
+
+
+class Doubt(Struct):
+    box: list[float]
+    class_id: Id
+    backers: dict[Id, float]
+    asks: list[Ask]
+
+
+class LookWork(Struct, tag=True):
+    job_id: Id
+    media_id: str
+    models: list[Model]
+    """In the order to ask them."""
+    doubts: list[Doubt]
+
+
+class ClassifyWork(Struct, tag=True):
+    job_id: Id
+    media_id: str
+    models: list[Model]
+    boxes: dict[Id, list[float]]
+
+
+Work = LoadWork | DetectWork | LookWork | ClassifyWork
 
 
 class Loaded(Struct):
@@ -98,4 +129,21 @@ class Result(Struct):
 
 class FrameReport(Struct):
     job_id: Id
+    results: list[Result]
+
+
+class Vote(Struct):
+    detector_id: Id
+    class_id: Id
+    box: Annotated[list[float], Meta(min_length=4, max_length=4)]
+    score: float
+
+
+class LookReport(Struct):
+    votes: list[Vote]
+    error: str | None
+
+
+class CropReport(Struct):
+    crop_id: Id
     results: list[Result]

@@ -10,7 +10,7 @@ from fuselabel.server.detectors.scheduling import FRAMES_AHEAD
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.dispatcher import dispatch
 from fuselabel.server.jobs.models import Job
-from fuselabel_workers import model_worker as worker_module
+from fuselabel_workers import model_loading
 from fuselabel_workers.detectors import Found, LoadError
 from tests.support.api import drawn, image_bytes
 
@@ -42,7 +42,7 @@ def hub(monkeypatch):
             raise LoadError("not on the hub")
         return model
 
-    monkeypatch.setattr(worker_module, "load_detector", load)
+    monkeypatch.setattr(model_loading, "load_detector", load)
     return models
 
 

@@ -10,7 +10,9 @@ from itertools import groupby
 from queue import SimpleQueue
 
 from fuselabel import worker_protocol as protocol
-from fuselabel_workers.detectors import Detector, LoadError, Outcome, load_detector, run_bank
+from fuselabel_workers.crops.jobs import run_classifiers, run_second_look
+from fuselabel_workers.detectors import LoadError, Outcome, run_bank
+from fuselabel_workers.model_loading import as_arrays, load_same_version, try_loading
 from fuselabel_workers.presence import Presence
 from fuselabel_workers.server_link import ServerError, ServerLink
 
@@ -49,14 +51,26 @@ class ModelWorker:
             work = self.link.claim(min(max(wanted, 1), MAX_CLAIM))
             if work is None:
                 return
-            if isinstance(work, protocol.LoadWork):
+            if not isinstance(work, protocol.DetectWork):
                 self.presence.job_ids.add(work.job_id)
-                self.link.report_loading(work.job_id, [_try_loading(m) for m in work.models])
+                self._run_single(work)
                 self.presence.job_ids.discard(work.job_id)
                 continue
             self.presence.job_ids.update(frame.job_id for frame in work.frames)
             for frame in work.frames:
                 yield [m for m in work.models if m.detector_id in frame.detector_ids], frame
+
+    def _run_single(
+        self, work: protocol.LoadWork | protocol.LookWork | protocol.ClassifyWork
+    ) -> None:
+        link = self.link
+        match work:
+            case protocol.LoadWork():
+                link.report("loaded", work.job_id, [try_loading(model) for model in work.models])
+            case protocol.LookWork():
+                link.report("looked", work.job_id, run_second_look(work, link.media))
+            case protocol.ClassifyWork():
+                link.report("classified", work.job_id, run_classifiers(work, link.media))
 
     def _detect(
         self, models: Sequence[protocol.Model], frames: Iterable[protocol.FrameWork]
@@ -64,7 +78,7 @@ class ModelWorker:
         detectors, refusals = {}, []
         for model in models:
             try:
-                detectors[model.detector_id] = _load_same_version(model)
+                detectors[model.detector_id] = load_same_version(model)
             except LoadError as error:
                 refusals.append(protocol.Result(model.detector_id, None, str(error), 0))
         if not detectors:
@@ -88,31 +102,8 @@ class ModelWorker:
         self.presence.job_ids.difference_update(report.job_id for report in reports)
 
 
-def _try_loading(model: protocol.Model) -> protocol.Loaded:
-    try:
-        detector = load_detector(model.spec, model.prompts)
-    except LoadError as error:
-        return protocol.Loaded(model.detector_id, error=str(error))
-    return protocol.Loaded(
-        model.detector_id, list(detector.classes), detector.version, detector.uses_prompts
-    )
-
-
-def _load_same_version(model: protocol.Model) -> Detector:
-    detector = load_detector(model.spec, model.prompts)
-    if detector.version != model.version:
-        raise LoadError(
-            f"the weights of {model.spec} have changed since it joined the bank; "
-            "`fuselabel detector add` brings them in as a new version"
-        )
-    return detector
-
-
 def _result(detector_id: int, outcome: Outcome) -> protocol.Result:
-    found = outcome.found
-    arrays = None
-    if found is not None:
-        arrays = protocol.Arrays.of(found.boxes, found.labels, found.scores, found.distributions)
+    arrays = None if outcome.found is None else as_arrays(outcome.found)
     return protocol.Result(detector_id, arrays, outcome.error, outcome.seconds)
 
 

@@ -40,8 +40,8 @@ class ServerLink:
     def media(self, media_id: str) -> bytes:
         return self._call("GET", f"media/{media_id}")
 
-    def report_loading(self, job_id: int, loaded: Sequence[protocol.Loaded]) -> None:
-        self._call("POST", f"loaded/{job_id}", loaded)
+    def report(self, event: str, job_id: int, outcome: object) -> None:
+        self._call("POST", f"{event}/{job_id}", outcome)
 
     def report_frames(self, reports: Sequence[protocol.FrameReport]) -> None:
         self._call("POST", "detections", reports)

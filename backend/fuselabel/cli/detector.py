@@ -27,6 +27,9 @@ def add(
     replaces: Annotated[
         str | None, typer.Option(metavar="NAME", help="Archive this detector, and keep its mapping")
     ] = None,
+    classifier: Annotated[
+        bool, typer.Option("--classifier", help="Use it only to name drawn boxes")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Try it, but add nothing")] = False,
     data: DataOption = None,
 ) -> None:
@@ -40,6 +43,7 @@ def add(
         name=name,
         mapping=mapping or [],
         replaces=replaces,
+        classifier=classifier,
         dry_run=dry_run,
     )
 

@@ -17,6 +17,7 @@ from fuselabel.server.frames.models import Frame
 from fuselabel.server.projects.service import find_project
 from fuselabel.server.projects.setup import Setup, load_setup
 from fuselabel.worker_protocol import Loaded
+from fuselabel_workers.crops.classifiers import load_classifier
 from fuselabel_workers.detectors import Detector, load_detector, run_bank
 
 NAMES_SHOWN = 12
@@ -30,6 +31,7 @@ def add_after_trial(
     name: str | None,
     mapping: Sequence[str],
     replaces: str | None,
+    classifier: bool,
     dry_run: bool,
 ) -> None:
     chosen = dict(map(_parse_pair, mapping))
@@ -38,9 +40,10 @@ def add_after_trial(
         setup = find_project(session, name_or_id=project)
         frame = session.scalar(select(Frame).where(Frame.project_id == setup.id).limit(1))
     try:
-        new = NewDetector(kind="model", spec=spec, name=name)
+        new = NewDetector(kind="classifier" if classifier else "model", spec=spec, name=name)
         print(f"Loading {spec}", flush=True)
-        model = load_detector(spec, [c.name for c in setup.project.classes if not c.archived])
+        prompts = [entry.name for entry in setup.project.classes if not entry.archived]
+        model = load_classifier(spec) if classifier else load_detector(spec, prompts)
         classes = TypeAdapter(ClassNames).validate_python(model.classes)
     except ValidationError as error:
         raise InputError(describe(error.errors())) from None
@@ -63,7 +66,8 @@ def add_after_trial(
         print("Nothing was added.")
         return
     archived = f" Archived: {', '.join(added.replaced)}." if added.replaced else ""
-    print(f"Added {detector.name} to {setup.project.name}; it will run on every frame.{archived}")
+    use = "name drawn boxes" if classifier else "run on every frame"
+    print(f"Added {detector.name} to {setup.project.name}; it will {use}.{archived}")
 
 
 def _parse_pair(text: str) -> tuple[str, str | None]:

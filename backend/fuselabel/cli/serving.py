@@ -1,5 +1,6 @@
 """Running the HTTP server with its dispatcher."""
 
+import gc
 import signal
 import socket
 import sys
@@ -52,6 +53,8 @@ def run_http(server: Server, listener: socket.socket, on_ready: Callable[[], Non
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,
     )
+    # Large requests set off many collections, each of which would walk every imported module.
+    gc.freeze()
     # Uvicorn raises the signal again once it has stopped; exiting lets the callers clean up.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))

@@ -15,12 +15,24 @@ from fuselabel.server.jobs import worker_routes
 from fuselabel.server.labelling import routes as labelling
 from fuselabel.server.media import routes as media
 from fuselabel.server.projects import routes as projects
+from fuselabel.server.suggestions import routes as suggestions
 from fuselabel.server.web.dependencies import CurrentServer
 from fuselabel.server.web.errors import Problem, handle_errors
 from fuselabel.server.web.guard import Guard
 from fuselabel.server.web.pages import Pages
 
-FEATURES = (labelling, frames, media, projects, detectors, jobs, insights, exports, accounts)
+FEATURES = (
+    labelling,
+    frames,
+    media,
+    projects,
+    detectors,
+    jobs,
+    insights,
+    exports,
+    suggestions,
+    accounts,
+)
 
 status_router = APIRouter(tags=["status"])
 

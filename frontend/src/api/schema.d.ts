@@ -505,6 +505,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/frames/{frame_id}/suggestions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Suggest
+         * @description Suggest a class from the raw detections under a box, and from classifiers on its crop.
+         */
+        post: operations["suggest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/session": {
         parameters: {
             query?: never;
@@ -716,7 +736,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "external" | "model";
+            kind: "external" | "model" | "classifier";
             /** Spec */
             spec: string | null;
             /** Version */
@@ -793,6 +813,20 @@ export interface components {
         DraftSaved: {
             /** Version */
             version: number;
+        };
+        /** DrawnBox */
+        DrawnBox: {
+            /**
+             * Id
+             * Format: uuid
+             * @description The object's id; its class on submission teaches the combiner
+             */
+            id: string;
+            /**
+             * Box
+             * @description [x1, y1, x2, y2] in pixels, or [x, y, z, length, width, height, yaw]
+             */
+            box: number[];
         };
         /** FrameCounts */
         FrameCounts: {
@@ -984,10 +1018,10 @@ export interface components {
             name?: string | null;
             /**
              * Kind
-             * @description An external detector is one whose boxes are pushed
+             * @description An external detector's boxes are pushed; a classifier names drawn boxes
              * @enum {string}
              */
-            kind: "external" | "model";
+            kind: "external" | "model" | "classifier";
             /**
              * Spec
              * @example hf:facebook/detr-resnet-50
@@ -1041,6 +1075,12 @@ export interface components {
              *     }
              */
             fusion?: components["schemas"]["FusionSettings"];
+            /**
+             * Post Validation
+             * @description Show each box that is one vote short, enlarged, to the models that missed it
+             * @default false
+             */
+            post_validation?: boolean;
         };
         /**
          * ObjectIn
@@ -1166,6 +1206,11 @@ export interface components {
             name?: string | null;
             /** @description Settings left out keep their value */
             fusion?: components["schemas"]["FusionSettings"] | null;
+            /**
+             * Post Validation
+             * @description Show each box that is one vote short, enlarged, to the models that missed it
+             */
+            post_validation?: boolean | null;
         };
         /** ProjectOut */
         ProjectOut: {
@@ -1183,6 +1228,8 @@ export interface components {
             /** Detectors */
             detectors: components["schemas"]["DetectorOut"][];
             fusion: components["schemas"]["FusionSettings"];
+            /** Post Validation */
+            post_validation: boolean;
         };
         /** ProjectSummary */
         ProjectSummary: {
@@ -1326,6 +1373,24 @@ export interface components {
         Submitted: {
             /** Revision */
             revision: number;
+        };
+        /** Suggestion */
+        Suggestion: {
+            /**
+             * Classes
+             * @description Likeliest first; empty if nothing is known
+             */
+            classes: components["schemas"]["Alternative"][];
+            /**
+             * Pending
+             * @description The classifiers have yet to answer: ask again shortly
+             */
+            pending: boolean;
+            /**
+             * Error
+             * @description Why a classifier gave no answer
+             */
+            error: string | null;
         };
         /** Task */
         Task: {
@@ -2428,6 +2493,41 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    suggest: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DrawnBox"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Suggestion"];
+                };
             };
             /** @description Client Error */
             "4XX": {

@@ -9,6 +9,19 @@ from fuselabel.server.labelling import models as labelling
 from fuselabel.server.learning import models as learning
 from fuselabel.server.media import models as media
 from fuselabel.server.projects import models as projects
+from fuselabel.server.second_looks import models as second_looks
+from fuselabel.server.suggestions import models as suggestions
 
-FEATURES = (accounts, detectors, frames, jobs, labelling, learning, media, projects)
+FEATURES = (
+    accounts,
+    detectors,
+    frames,
+    jobs,
+    labelling,
+    learning,
+    media,
+    projects,
+    second_looks,
+    suggestions,
+)
 metadata = Base.metadata

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import ConflictError, ForbiddenError, InputError, NotFoundError
-from fuselabel.server.detectors.class_map import match_classes
+from fuselabel.server.detectors.class_map import match_classes, propose_map
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import DetectorChange, NewDetector
@@ -47,7 +47,7 @@ def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detect
         spec = parse_spec(new.spec)
         detector.name = new.name or _free_name(bank, spec.short_name)
         detector.spec = str(spec)
-        if "min_score" not in new.model_fields_set:
+        if new.kind == "model" and "min_score" not in new.model_fields_set:
             detector.min_score = MODEL_MIN_SCORE
         _start_loading(session, detector)
     else:
@@ -63,12 +63,12 @@ def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detect
 
 def activate(session: Session, *, project: Project, detector: Detector, classes: list[str]) -> None:
     names = [entry.name for entry in classes_of(session, project_id=project.id)]
-    if project.takes_detector_classes:
+    if project.takes_detector_classes and detector.kind != "classifier":
         matches = match_classes(classes, names)
         new = [name for name, match in zip(classes, matches, strict=True) if match is None]
         append_classes(session, project_id=project.id, new=[NewClass(name=name) for name in new])
         names += new
-    detector.classes, detector.class_map = classes, match_classes(classes, names)
+    detector.classes, detector.class_map = classes, propose_map(detector.kind, classes, names)
     detector.status, detector.error = DetectorStatus.ACTIVE, None
 
 

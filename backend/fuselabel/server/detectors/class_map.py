@@ -21,6 +21,17 @@ SYNONYMS = {
 }
 
 
+def propose_map(kind: str, names: Sequence[str], targets: Sequence[str]) -> list[int | None]:
+    """Classifiers name finer classes, as in "tabby, tabby cat": any alias or its noun will do."""
+    if kind != "classifier":
+        return match_classes(names, targets)
+    aliases = [[alias for alias in name.split(",") if alias.strip()] for name in names]
+    forms = [[*own, *(alias.split()[-1] for alias in own)] for own in aliases]
+    words = list({form for own in forms for form in own})
+    found = dict(zip(words, match_classes(words, targets), strict=True))
+    return [next((found[form] for form in own if found[form] is not None), None) for own in forms]
+
+
 def match_classes(names: Sequence[str], targets: Sequence[str]) -> list[int | None]:
     """Return each name's index in `targets`: the same name, else another spelling, else None."""
     matches: list[int | None] = [None] * len(names)

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fuselabel.fusion import Detections
+from fuselabel.geometry import RECTANGLE
 
 BOX_TYPE, LABEL_TYPE, SCORE_TYPE, PROBABILITY_TYPE = "<f8", "<u2", "<f8", "<f4"
+# The lowest score that detectors' boxes are kept with, too.
+MIN_ANSWER_SHARE = 0.05
 
 
 def pack(
@@ -43,8 +46,23 @@ class ClassMapper:
         keep = (labels >= 0) & (sides > 0).all(axis=1)
         distributions = None
         if probability_bytes:
-            own = np.frombuffer(probability_bytes, PROBABILITY_TYPE).reshape(len(boxes), -1)[keep]
-            distributions = np.zeros((len(own), len(self.known)))
-            np.add.at(distributions.T, self._columns, own.T[self._mapped])
+            own = np.frombuffer(probability_bytes, PROBABILITY_TYPE).reshape(len(boxes), -1)
+            distributions = self._by_known_class(own[keep])
         scores = np.frombuffer(score_bytes, SCORE_TYPE)
         return Detections(boxes[keep], labels[keep], scores[keep], distributions)
+
+    def unpack_answer(self, packed: bytes) -> Detections:
+        """A classifier's one row. It names the project's class that its own classes add up to."""
+        box_bytes, _, _, probability_bytes = msgspec.msgpack.decode(packed)
+        if not (probability_bytes and self.known):
+            return self.unpack(packed, RECTANGLE)
+        shares = self._by_known_class(np.frombuffer(probability_bytes, PROBABILITY_TYPE)[None])
+        shares = shares[shares.max(axis=1) >= MIN_ANSWER_SHARE]
+        boxes = np.frombuffer(box_bytes, BOX_TYPE)[None][: len(shares)]
+        labels = np.array(self.known)[shares.argmax(axis=1)]
+        return Detections(boxes, labels, shares.max(axis=1), shares)
+
+    def _by_known_class(self, own: NDArray[np.float32]) -> NDArray[np.float64]:
+        summed = np.zeros((len(own), len(self.known)))
+        np.add.at(summed.T, self._columns, own.T[self._mapped])
+        return summed

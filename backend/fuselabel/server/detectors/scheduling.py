@@ -5,9 +5,11 @@ from sqlalchemy.orm import Session
 
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
 from fuselabel.server.frames.models import Frame, FrameStatus
-from fuselabel.server.jobs.models import URGENT, Job, JobKind, JobState
+from fuselabel.server.jobs.models import DETECTION_KINDS, URGENT, Job, JobKind, JobState
 from fuselabel.server.jobs.queue import enqueue, enqueue_detection
+from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.setup import lock_project
+from fuselabel.server.second_looks.models import SecondLook
 
 FRAMES_AHEAD = 16
 
@@ -22,10 +24,13 @@ def schedule_missing(session: Session, *, project_id: int) -> None:
     lacks_a_model = exists().where(
         Detector.project_id == project_id,
         Detector.status == DetectorStatus.ACTIVE,
-        Detector.spec.is_not(None),
+        Detector.kind == "model",
         ~has_run,
     )
-    enqueue_detection(session, project_id=project_id, where=lacks_a_model)
+    lacks_a_second_look = exists().where(Project.id == project_id, Project.post_validation) & (
+        ~exists().where(SecondLook.frame_id == Frame.id) & (Frame.status != FrameStatus.DONE)
+    )
+    enqueue_detection(session, project_id=project_id, where=lacks_a_model | lacks_a_second_look)
     hurry_next_frames(session, project_id=project_id)
 
 
@@ -39,7 +44,7 @@ def hurry_next_frames(session: Session, *, project_id: int) -> None:
         for status in (FrameStatus.TODO, FrameStatus.DETECTING)
     ]
     frame_ids = [frame_id for query in soonest for frame_id in session.scalars(query)]
-    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority != URGENT)
+    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority > URGENT)
     waiting = waiting.with_for_update(skip_locked=True)
     session.execute(update(Job).where(Job.id.in_(waiting)).values(priority=URGENT))
 
@@ -57,7 +62,7 @@ def cancel_detection(session: Session, *, project_id: int) -> None:
         .where(Frame.project_id == project_id, Frame.status == FrameStatus.DETECTING)
         .values(status=FrameStatus.TODO)
     )
-    session.execute(delete(Job).where(Job.project_id == project_id, Job.kind == JobKind.DETECT))
+    session.execute(delete(Job).where(Job.project_id == project_id, Job.kind.in_(DETECTION_KINDS)))
     enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
 
 
@@ -66,6 +71,6 @@ def retry_detection(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
     failed = delete(Job).where(Job.project_id == project_id, Job.state == JobState.FAILED)
     kinds = set(session.scalars(failed.returning(Job.kind)))
-    for kind in kinds - {JobKind.DETECT}:
+    for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
     schedule_missing(session, project_id=project_id)

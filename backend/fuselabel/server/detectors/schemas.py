@@ -5,13 +5,15 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from fuselabel.server.detectors.models import DetectorStatus
 from fuselabel.server.fields import ClassNames, FrameName, Id, Name, Number, StrictModel
 
-DetectorKind = Literal["external", "model"]
+DetectorKind = Literal["external", "model", "classifier"]
 MIN_SCORE_MEANING = "Boxes that score less take no part in the vote or the matrices"
 
 
 class NewDetector(StrictModel):
     name: Name | None = Field(None, description="A model's defaults to its short name")
-    kind: DetectorKind = Field(description="An external detector is one whose boxes are pushed")
+    kind: DetectorKind = Field(
+        description="An external detector's boxes are pushed; a classifier names drawn boxes"
+    )
     spec: FrameName | None = Field(None, examples=["hf:facebook/detr-resnet-50"])
     classes: ClassNames | None = Field(
         None, description="The classes an external detector knows; by default the project's"
@@ -22,8 +24,8 @@ class NewDetector(StrictModel):
     def _fits_its_kind(self) -> Self:
         if self.kind == "external" and (self.name is None or self.spec):
             raise ValueError("an external detector needs a name, and takes no spec")
-        if self.kind == "model" and (self.spec is None or self.classes):
-            raise ValueError("a model needs a spec, and brings its own classes")
+        if self.kind != "external" and (self.spec is None or self.classes):
+            raise ValueError(f"a {self.kind} needs a spec, and brings its own classes")
         return self
 
 

@@ -11,8 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from fuselabel.server.database.connection import Database
-from fuselabel.server.detectors import reports
-from fuselabel.server.jobs import queue
+from fuselabel.server.jobs import model_work, queue
 from fuselabel.server.jobs.models import Queue
 
 logger = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ def dispatch(database: Database, notify: Notify) -> None:
         waiting = [name for name in Queue if queue.has_work(session, queue=name)]
     for job in abandoned:
         with database.write() as session:
-            give_up = reports.give_up if job.queue == Queue.MODELS else queue.fail
+            give_up = model_work.give_up if job.queue == Queue.MODELS else queue.fail
             give_up(session, job=job, error=VANISHED)
     for name in waiting:
         notify(name)

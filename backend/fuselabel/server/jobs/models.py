@@ -17,6 +17,8 @@ class Queue(StrEnum):
 class JobKind(StrEnum):
     LOAD = "load"
     DETECT = "detect"
+    VALIDATE = "validate"
+    CLASSIFY = "classify"
     REFIT = "refit"
     RECOUNT = "recount"
     COMPACT = "compact"
@@ -36,11 +38,14 @@ FIRST, URGENT, NORMAL = 0, 1, 2
 PLACES = {
     JobKind.LOAD: (Queue.MODELS, FIRST),
     JobKind.DETECT: (Queue.MODELS, NORMAL),
+    JobKind.VALIDATE: (Queue.MODELS, NORMAL),
+    JobKind.CLASSIFY: (Queue.MODELS, FIRST),
     JobKind.REFIT: (Queue.FUSION, FIRST),
     JobKind.RECOUNT: (Queue.FUSION, URGENT),
     JobKind.COMPACT: (Queue.FUSION, URGENT),
     JobKind.PREVIEW: (Queue.FUSION, NORMAL),
 }
+DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
 IS_OPEN = "state <> 'failed'"
 QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
 

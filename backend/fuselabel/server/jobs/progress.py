@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from fuselabel.server.detectors.models import DetectorStatus
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.schemas import FrameCounts
-from fuselabel.server.jobs.models import Job, JobKind, JobState, Queue
+from fuselabel.server.jobs.models import DETECTION_KINDS, Job, JobState, Queue
 from fuselabel.server.jobs.workers import living_workers
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.setup import load_setup
@@ -48,7 +48,7 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
     ).all()
     unfinished = [group for group in groups if group.state != JobState.FAILED]
     failed = [group for group in groups if group.state == JobState.FAILED]
-    queued = sum(group.jobs for group in unfinished if group.kind == JobKind.DETECT)
+    queued = sum(group.jobs for group in unfinished if group.kind in DETECTION_KINDS)
     workers = living_workers(session)
     paused = session.get_one(Project, project_id).detection_paused
     rate = sum(worker.frames_per_second or 0 for worker in workers) if queued and not paused else 0
@@ -58,13 +58,15 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
         detection=Detection(
             loading=[d.name for d in setup.project.detectors if d.status == DetectorStatus.LOADING],
             queued=queued,
-            failed=sum(group.jobs for group in failed if group.kind == JobKind.DETECT),
+            failed=sum(group.jobs for group in failed if group.kind in DETECTION_KINDS),
             paused=paused,
             frames_per_second=rate or None,
             seconds_left=queued / rate if rate else None,
         ),
         learning=Queue.FUSION in needed,
-        errors=[f"{kind}: {error}" for _, kind, _, _, error in failed if kind != JobKind.DETECT],
+        errors=[
+            f"{kind}: {error}" for _, kind, _, _, error in failed if kind not in DETECTION_KINDS
+        ],
         workers=[WorkerOut.model_validate(worker) for worker in workers],
         stalled=sorted(needed - {Queue(worker.queue) for worker in workers}),
     )

@@ -1,6 +1,7 @@
 """The job table. Workers claim from it at the last moment, so order and pauses apply at once."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sqlalchemy import ColumnElement, Select, delete, exists, insert, literal, select, text, update
 from sqlalchemy.orm import Session, aliased
@@ -8,6 +9,7 @@ from sqlalchemy.orm import Session, aliased
 from fuselabel.server.database.dialects import now, upsert
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import (
+    DETECTION_KINDS,
     IS_OPEN,
     PLACES,
     QUEUED_FOR_PROJECT,
@@ -45,7 +47,9 @@ def enqueue(session: Session, *, project_id: int, kind: JobKind, delay: float = 
 def enqueue_detection(session: Session, *, project_id: int, where: ColumnElement[bool]) -> None:
     """Queue one job for each matching frame that has none waiting."""
     queue, priority = PLACES[JobKind.DETECT]
-    waiting = exists().where(Job.frame_id == Frame.id, Job.state == JobState.QUEUED)
+    waiting = exists().where(
+        Job.frame_id == Frame.id, Job.state == JobState.QUEUED, Job.kind == JobKind.DETECT
+    )
     constants = (literal(JobKind.DETECT.value), literal(queue.value), literal(priority))
     frames = select(Frame.project_id, Frame.id, *constants).order_by(Frame.id)
     session.execute(
@@ -101,6 +105,12 @@ def finish(session: Session, *, job: Job) -> None:
     )
 
 
+def continue_as(session: Session, *, job: Job, kind: JobKind) -> None:
+    """Turn the job into its next stage, which keeps its place in the queue."""
+    job.kind, job.state, job.attempts, job.due_at = kind, JobState.QUEUED, 0, 0
+    session.info["jobs_added"] = True
+
+
 def may_retry(job: Job) -> bool:
     return job.attempts < MAX_ATTEMPTS
 
@@ -132,6 +142,7 @@ def restart_interrupted(session: Session) -> None:
     )
 
 
+@cache
 def _claimable(queue: Queue) -> Select[Job]:
     other = aliased(Job)
     blocked: ColumnElement[bool]
@@ -143,7 +154,7 @@ def _claimable(queue: Queue) -> Select[Job]:
             other.frame_id.is_(None),
         )
         paused = select(Project.id).where(Project.detection_paused)
-        blocked = (Job.kind == JobKind.DETECT) & (
+        blocked = Job.kind.in_(DETECTION_KINDS) & (
             Job.project_id.in_(loading) | Job.project_id.in_(paused)
         )
     else:

@@ -5,14 +5,19 @@ from typing import Annotated, TypeVar
 import msgspec
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import FileResponse
+from sqlalchemy.orm import Session
 
 from fuselabel import worker_protocol as protocol
 from fuselabel.errors import InputError
-from fuselabel.server.detectors import reports
+from fuselabel.server.detectors.detecting import record_detections
+from fuselabel.server.detectors.loading import record_loading
 from fuselabel.server.jobs import queue
+from fuselabel.server.jobs.model_work import describe_work
 from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.jobs.workers import record_heartbeat
 from fuselabel.server.media.routes import get_original
+from fuselabel.server.second_looks.service import record_second_look
+from fuselabel.server.suggestions.classifying import record_crops
 from fuselabel.server.web.dependencies import CurrentServer, MediaId, PathBigId
 
 router = APIRouter()
@@ -32,7 +37,7 @@ def claim_work(body: RawBody, server: CurrentServer) -> Response:
     limit = _decode(body, protocol.Claim).frames
     with server.database.write() as session:
         jobs = queue.claim(session, queue=Queue.MODELS, limit=limit)
-        work = reports.describe_work(session, jobs=jobs) if jobs else None
+        work = describe_work(session, jobs=jobs) if jobs else None
     return Response(msgspec.msgpack.encode(work), media_type=protocol.CONTENT_TYPE)
 
 
@@ -43,21 +48,37 @@ def get_worker_media(media_id: MediaId, server: CurrentServer) -> FileResponse:
 
 @router.post("/loaded/{job_id}", status_code=204)
 def report_loading(job_id: PathBigId, body: RawBody, server: CurrentServer) -> None:
-    loaded = _decode(body, list[protocol.Loaded])
     with server.database.write() as session:
-        job = session.get(Job, job_id)
-        if job and job.kind == JobKind.LOAD:
-            reports.record_loading(session, job=job, reports=loaded)
+        if job := _open_job(session, job_id, JobKind.LOAD):
+            record_loading(session, job=job, reports=_decode(body, list[protocol.Loaded]))
+
+
+@router.post("/looked/{job_id}", status_code=204)
+def report_second_look(job_id: PathBigId, body: RawBody, server: CurrentServer) -> None:
+    with server.database.write() as session:
+        if job := _open_job(session, job_id, JobKind.VALIDATE):
+            record_second_look(session, job=job, report=_decode(body, protocol.LookReport))
+
+
+@router.post("/classified/{job_id}", status_code=204)
+def report_crops(job_id: PathBigId, body: RawBody, server: CurrentServer) -> None:
+    with server.database.write() as session:
+        if job := _open_job(session, job_id, JobKind.CLASSIFY):
+            record_crops(session, job=job, reports=_decode(body, list[protocol.CropReport]))
 
 
 @router.post("/detections", status_code=204)
 def report_detections(body: RawBody, server: CurrentServer) -> None:
-    """A report on a job that was cancelled or has already been done is dropped."""
     for report in _decode(body, list[protocol.FrameReport]):
         with server.database.write() as session:
-            job = session.get(Job, report.job_id)
-            if job and job.kind == JobKind.DETECT:
-                reports.record_detections(session, job=job, results=report.results)
+            if job := _open_job(session, report.job_id, JobKind.DETECT):
+                record_detections(session, job=job, results=report.results)
+
+
+def _open_job(session: Session, job_id: int, kind: JobKind) -> Job | None:
+    """A report on a job that was cancelled, or that another worker has done, is dropped."""
+    job = session.get(Job, job_id)
+    return job if job and job.kind == kind else None
 
 
 def _decode(body: bytes, message_type: type[Message]) -> Message:

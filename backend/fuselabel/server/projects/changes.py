@@ -34,4 +34,5 @@ def changing(session: Session, *, project_id: int) -> Iterator[Project]:
 
 
 def _counting_basis(setup: Setup) -> object:
-    return setup.bank, [detector.class_map for detector in setup.active_detectors]
+    class_maps = [detector.class_map for detector in setup.active_detectors]
+    return setup.bank, class_maps, setup.project.post_validation

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError, NotFoundError
-from fuselabel.server.detectors.class_map import match_classes
+from fuselabel.server.detectors.class_map import propose_map
 from fuselabel.server.fields import MAX_CLASSES
 from fuselabel.server.projects.changes import changing
 from fuselabel.server.projects.models import ObjectClass
@@ -64,7 +64,7 @@ def append_classes(
 
 def _map_free_labels_to(session: Session, entry: ObjectClass) -> None:
     for detector in detectors_of(session, project_id=entry.project_id):
-        matches = match_classes(detector.classes, [entry.name])
+        matches = propose_map(detector.kind, detector.classes, [entry.name])
         detector.class_map = [
             entry.id if target is None and match is not None else target
             for target, match in zip(detector.class_map, matches, strict=True)

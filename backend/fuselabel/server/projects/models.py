@@ -23,6 +23,7 @@ class Project(Base):
     fusion: Mapped[dict[str, Any]] = mapped_column(JSON)
     takes_detector_classes: Mapped[bool]
     fills_bank: Mapped[bool]
+    post_validation: Mapped[bool]
     detection_paused: Mapped[bool] = mapped_column(default=False)
     # Replaced on any change of set-up. Random, so that a rolled-back one is never seen again.
     stamp: Mapped[str] = mapped_column(default=new_stamp)

@@ -8,6 +8,7 @@ from fuselabel.server.fields import MAX_DETECTORS, ClassNames, Name, StrictModel
 from fuselabel.server.frames.schemas import FrameCounts
 from fuselabel.server.media.models import Kind
 
+POST_VALIDATION = "Show each box that is one vote short, enlarged, to the models that missed it"
 Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
 
 
@@ -64,11 +65,13 @@ class NewProject(StrictModel):
         None, max_length=MAX_DETECTORS, description="Left out: the default bank. Empty: none"
     )
     fusion: FusionSettings = FusionSettings()
+    post_validation: bool = Field(False, description=POST_VALIDATION)
 
 
 class ProjectChange(StrictModel):
     name: Name | None = None
     fusion: FusionSettings | None = Field(None, description="Settings left out keep their value")
+    post_validation: bool | None = Field(None, description=POST_VALIDATION)
 
 
 class ProjectOut(BaseModel):
@@ -78,6 +81,7 @@ class ProjectOut(BaseModel):
     classes: list[ClassOut]
     detectors: list[DetectorOut]
     fusion: FusionSettings
+    post_validation: bool
 
 
 class ProjectSummary(BaseModel):

@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from fuselabel.detector_specs import DEFAULT_BANK
 from fuselabel.errors import InputError
 from fuselabel.server.detectors.bank import join_bank
+from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
 from fuselabel.server.fields import Page
 from fuselabel.server.frames.listing import count_frames
@@ -32,6 +33,7 @@ def create_project(
         fusion=new.fusion.model_dump(mode="json", exclude_unset=True),
         takes_detector_classes=not new.classes,
         fills_bank=use_default,
+        post_validation=new.post_validation,
     )
     session.add(project)
     session.flush()
@@ -49,6 +51,10 @@ def change_project(session: Session, *, project_id: int, change: ProjectChange) 
         if change.fusion:
             chosen = change.fusion.model_dump(mode="json", exclude_unset=True)
             project.fusion = project.fusion | chosen
+        if change.post_validation is not None:
+            project.post_validation = change.post_validation
+        if change.post_validation and load_setup(session, project_id=project_id).runs_models:
+            schedule_missing(session, project_id=project_id)
 
 
 def delete_project(session: Session, *, project_id: int) -> None:

@@ -42,26 +42,42 @@ class Setup:
 
     @cached_property
     def active_detectors(self) -> list[DetectorOut]:
-        return [d for d in self.project.detectors if d.status == DetectorStatus.ACTIVE]
+        return [d for d in self._active if d.kind != "classifier"]
+
+    @cached_property
+    def classifiers(self) -> list[DetectorOut]:
+        return [d for d in self._active if d.kind == "classifier"]
 
     @cached_property
     def runs_models(self) -> bool:
         working = (DetectorStatus.LOADING, DetectorStatus.ACTIVE)
-        return any(d.spec and d.status in working for d in self.project.detectors)
+        return any(d.kind == "model" and d.status in working for d in self.project.detectors)
 
     @cached_property
     def mappers(self) -> dict[int, ClassMapper]:
         active = set(self._active_classes)
         return {
             d.id: ClassMapper([target if target in active else None for target in d.class_map])
-            for d in self.active_detectors
+            for d in self._active
         }
 
     @cached_property
     def bank(self) -> fusion.Bank:
+        return self._bank_of(self.active_detectors)
+
+    @cached_property
+    def naming_bank(self) -> fusion.Bank:
+        """Everything that has a say in the class of a drawn box."""
+        return self._bank_of(self._active)
+
+    @property
+    def _active(self) -> list[DetectorOut]:
+        return [d for d in self.project.detectors if d.status == DetectorStatus.ACTIVE]
+
+    def _bank_of(self, members: list[DetectorOut]) -> fusion.Bank:
         detectors = tuple(
             fusion.Detector(id=d.id, classes=self.mappers[d.id].known, min_score=d.min_score)
-            for d in self.active_detectors
+            for d in members
         )
         return fusion.Bank(detectors=detectors, classes=self._active_classes)
 
@@ -124,6 +140,7 @@ def _read_setup(session: Session, project_id: int) -> Setup:
             classes=[ClassOut.model_validate(entry) for entry in classes],
             detectors=[DetectorOut.model_validate(detector) for detector in detectors],
             fusion=fusion.FusionSettings.model_validate(project.fusion),
+            post_validation=project.post_validation,
         ),
         stamp=project.stamp,
         bank_version=bank_version,

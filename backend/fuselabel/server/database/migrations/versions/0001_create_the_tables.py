@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("fusion", sa.JSON(), nullable=False),
         sa.Column("takes_detector_classes", sa.Boolean(), nullable=False),
         sa.Column("fills_bank", sa.Boolean(), nullable=False),
+        sa.Column("post_validation", sa.Boolean(), nullable=False),
         sa.Column("detection_paused", sa.Boolean(), nullable=False),
         sa.Column("stamp", sa.String(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
@@ -195,6 +196,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("project_id", name=op.f("pk_learning")),
     )
     op.create_table(
+        "crops",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("frame_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("object_id", sa.String(), nullable=False),
+        sa.Column("box", sa.LargeBinary(), nullable=False),
+        sa.Column("answers", sa.LargeBinary(), nullable=True),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["frame_id"], ["frames.id"], name=op.f("fk_crops_frame_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_crops")),
+        sa.UniqueConstraint("frame_id", "object_id", name=op.f("uq_crops_frame_id_object_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_crops_project_id_id"), "crops", ["project_id", "id"], unique=False)
+    op.create_table(
         "detections",
         sa.Column("frame_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("detector_id", sa.Integer(), nullable=False),
@@ -308,4 +326,13 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("ix_revisions_project_id_id"), "revisions", ["project_id", "id"], unique=False
+    )
+    op.create_table(
+        "second_looks",
+        sa.Column("frame_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("votes", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["frame_id"], ["frames.id"], name=op.f("fk_second_looks_frame_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("frame_id", name=op.f("pk_second_looks")),
     )

@@ -1,0 +1,1 @@
+"""Post-validation: a second look at candidates that are one vote short."""

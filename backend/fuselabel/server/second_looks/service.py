@@ -1,0 +1,59 @@
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from fuselabel import worker_protocol as protocol
+from fuselabel.fusion.post_validation import find_doubts
+from fuselabel.server.database.dialects import upsert
+from fuselabel.server.detectors.detecting import model_of, settle_frame
+from fuselabel.server.detectors.evidence import load_raw_evidence
+from fuselabel.server.detectors.models import RawDetections
+from fuselabel.server.frames.models import Frame
+from fuselabel.server.jobs.models import Job
+from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.second_looks.models import SecondLook
+
+
+def describe_second_look(session: Session, *, setup: Setup, job: Job) -> protocol.LookWork:
+    frame = session.get_one(Frame, job.frame_id)
+    evidence = load_raw_evidence(session, setup=setup, frames=[frame])[frame.id]
+    models = {d.id: d for d in setup.active_detectors if d.spec}
+    fastest_first = session.scalars(
+        select(RawDetections.detector_id)
+        .where(RawDetections.frame_id == frame.id, RawDetections.detector_id.in_(models))
+        .order_by(RawDetections.seconds)
+    ).all()
+    doubts = [
+        protocol.Doubt(
+            box=doubt.box.tolist(),
+            class_id=doubt.label,
+            backers=doubt.backers,
+            asks=[
+                protocol.Ask(
+                    detector_id=model.id,
+                    labels=[i for i, target in enumerate(model.class_map) if target == doubt.label],
+                    min_score=model.min_score or 0,
+                )
+                for model in models.values()
+                if model.id in doubt.silent
+            ],
+        )
+        for doubt in find_doubts(evidence, setup.bank)
+    ]
+    return protocol.LookWork(
+        job_id=job.id,
+        media_id=frame.media_id,
+        models=[model_of(models[detector_id]) for detector_id in fastest_first],
+        doubts=[doubt for doubt in doubts if doubt.asks],
+    )
+
+
+def record_second_look(session: Session, *, job: Job, report: protocol.LookReport) -> None:
+    setup = load_setup(session, project_id=job.project_id)
+    frame = session.get_one(Frame, job.frame_id, with_for_update={"key_share": True})
+    if report.error is None:
+        row = {"frame_id": frame.id, "votes": report.votes}
+        store = upsert(session, SecondLook)
+        replace = {"votes": store.excluded.votes}
+        session.execute(store.on_conflict_do_update(index_elements=["frame_id"], set_=replace), row)
+    error = report.error and f"post-validation: {report.error}"
+    settle_frame(session, setup=setup, job=job, frame=frame, error=error)

@@ -1,0 +1,1 @@
+"""A suggested class for a newly drawn box."""

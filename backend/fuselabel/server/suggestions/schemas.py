@@ -1,0 +1,17 @@
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from fuselabel.server.fields import Box, StrictModel
+from fuselabel.server.labelling.schemas import Alternative
+
+
+class DrawnBox(StrictModel):
+    id: UUID = Field(description="The object's id; its class on submission teaches the combiner")
+    box: Box
+
+
+class Suggestion(BaseModel):
+    classes: list[Alternative] = Field(description="Likeliest first; empty if nothing is known")
+    pending: bool = Field(description="The classifiers have yet to answer: ask again shortly")
+    error: str | None = Field(description="Why a classifier gave no answer")

@@ -1,0 +1,1 @@
+"""Models run on a piece of a frame: second looks at candidates, and classifiers."""

@@ -1,0 +1,35 @@
+"""From the server's description of a model to the model."""
+
+from fuselabel import worker_protocol as protocol
+from fuselabel_workers.crops.classifiers import load_classifier
+from fuselabel_workers.detectors import Detector, Found, LoadError, load_detector
+
+
+def try_loading(model: protocol.Model) -> protocol.Loaded:
+    try:
+        detector = _load(model)
+    except LoadError as error:
+        return protocol.Loaded(model.detector_id, error=str(error))
+    return protocol.Loaded(
+        model.detector_id, list(detector.classes), detector.version, detector.uses_prompts
+    )
+
+
+def load_same_version(model: protocol.Model) -> Detector:
+    detector = _load(model)
+    if detector.version != model.version:
+        raise LoadError(
+            f"the weights of {model.spec} have changed since it joined the bank; "
+            "`fuselabel detector add` brings them in as a new version"
+        )
+    return detector
+
+
+def as_arrays(found: Found) -> protocol.Arrays:
+    return protocol.Arrays.of(found.boxes, found.labels, found.scores, found.distributions)
+
+
+def _load(model: protocol.Model) -> Detector:
+    if model.is_classifier:
+        return load_classifier(model.spec)
+    return load_detector(model.spec, model.prompts)
