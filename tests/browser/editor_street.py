@@ -22,7 +22,8 @@ DETECTIONS = {
 class Street:
     def __init__(self, api, frames=3, **project):
         self.api = api
-        self.id = api.create_project(**project)
+        # The vote, because what it shows and flags can be told from the detections alone.
+        self.id = api.create_project(fusion={"method": "vote"}, **project)
         self.frames = api.add_frames(self.id, [DETECTIONS] * frames)
 
     def edit(self, page):

@@ -24,7 +24,7 @@ export interface Scene {
 
 /** More tags than this would bury the photo. */
 const MAX_TAGS = 60;
-/** Above this many boxes in view, the shading that sets each off from the photo is left out. */
+/** Above this many boxes in view, shading and the tags of unflagged boxes are left out. */
 const CROWD = 150;
 /** From this zoom on, pixels are shown as squares, so that edges can be placed exactly. */
 const SHOW_PIXELS = 12;
@@ -86,14 +86,17 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   for (const { box } of flagged) paint.brackets(pen, box);
   if (!state.showLabels || focused) return;
 
-  const plain = shown
+  const plain = (shown.length > CROWD ? [] : shown)
     .filter(({ item, box }) => !flagsOf(state, item).length && box.x2 - box.x1 >= 24)
     .sort((a, b) => area(b.box) - area(a.box));
   const placed: Rect[] = [];
   for (const [index, { item, box }] of [...flagged, ...plain].entries()) {
     const parts = tagParts(state, item);
     const place = tagPlace(pen, parts, box, stage, index < flagged.length ? 6 : 1);
+    const buried = ({ box: other }: { box: Rect }) =>
+      area(other) < 4 * area(place) && overlaps(place, other);
     if (placed.some((other) => overlaps(place, other))) continue;
+    if (index >= flagged.length && shown.some(buried)) continue;
     paint.tag(pen, parts, place.x1, place.y1);
     if (placed.push(place) === MAX_TAGS) break;
   }

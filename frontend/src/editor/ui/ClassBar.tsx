@@ -42,7 +42,7 @@ export function ClassBar() {
           onClick={() => showOverlay("classes")}
         >
           {searched ? <Swatch color={searched.color} /> : <IconSearch size={14} />}
-          <span className={css.clipped}>{searched?.name ?? `${classes.length} classes`}</span>
+          <span className={css.clipped}>{searched?.name ?? `All ${classes.length}`}</span>
           <Keys chord="C" />
         </button>
       )}
