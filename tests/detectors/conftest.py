@@ -15,9 +15,10 @@ def coffee():
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _own_cache(tmp_path_factory):
-    """Models with random weights must not fill the user's cache of compiled models."""
+def _settings(tmp_path_factory):
+    """Exact arithmetic, and a cache of compiled models that is not the user's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FUSELABEL_CACHE_DIR", str(tmp_path_factory.mktemp("compiled")))
         patch.setenv("FUSELABEL_PRECISION", "full")
+        patch.setenv("FUSELABEL_DEVICE", "cpu")
         yield

@@ -7,7 +7,6 @@ import torch
 from PIL import ExifTags, Image
 
 from fuselabel_workers.detectors import run_bank
-from fuselabel_workers.detectors.runtime.cpu import CALLS_BEFORE_CONVERTING, CpuNetwork
 
 DETR = "facebook/detr-resnet-50"
 
@@ -86,11 +85,10 @@ def as_batch(image, height, width):
 
 def convert_now(detector, image):
     """Make the calls after which the network is converted for the CPU, and check that it was."""
-    network = detector.model.network
-    if isinstance(network, CpuNetwork):
-        while network.compiled is None and network._calls <= CALLS_BEFORE_CONVERTING:
+    for _ in range(4):
+        if detector.model.network.compiled is None:
             detector.detect([image])
-        assert network.compiled is not None
+    assert detector.model.network.compiled is not None
 
 
 def transformers_library(source):

@@ -27,13 +27,15 @@ def random_model(name, image, classes=4):
     # Two images, since the last maps of an SSD have one cell each.
     size = model.transform.fixed_size or (128, 192)
     pair = torch.cat([as_batch(image, *size), as_batch(image[::-1].copy(), *size) / 3])
-    settle(model.backbone, model.transform.normalize(pair))
+    class_layers = [layer for key, layer in model.named_modules() if key.endswith("cls_logits")]
     if name.startswith(("retinanet", "fcos")):
-        last = model.head.classification_head.cls_logits
-        last.weight.data *= 3 if "v2" in name or "fcos" in name else 10
-        last.bias.data.fill_(-6)
-    if name.startswith("ssdlite"):
+        settle(model.backbone, model.transform.normalize(pair))
+        finest = model.backbone(model.transform.normalize(pair))["0"].detach()
+        settle(model.head, [finest], class_layers)
+    elif name.startswith("ssdlite"):
         settle(model, pair)
+    else:
+        settle(model.backbone, model.transform.normalize(pair))
     return model
 
 

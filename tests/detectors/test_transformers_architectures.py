@@ -62,6 +62,8 @@ def enlivened(model):
                 layer.bias.data.zero_()
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.weight.data.fill_(0.3)
+        if isinstance(layer, torch.nn.Embedding):
+            torch.nn.init.normal_(layer.weight)
     return model.eval()
 
 

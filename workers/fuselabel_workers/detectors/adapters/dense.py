@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torchvision.ops import batched_nms
+from torchvision.ops import nms
 
 from fuselabel_workers.detectors.interface import MIN_SCORE, Found
 
@@ -17,25 +17,33 @@ def shortlist(
     `scores` is images × anchors × classes. `boxes` is images × anchors × 4, or has an axis of
     classes before the last if the model places a box for each.
     """
-    best, anchors = scores.amax(dim=2).topk(min(MAX_CANDIDATES, scores.shape[1]))
-    # Only what passes the threshold leaves the device, and in one go for the batch.
-    images, ranks = torch.nonzero(best > MIN_SCORE, as_tuple=True)
-    anchors = anchors[images, ranks]
-    counts = np.bincount(images.cpu().numpy(), minlength=len(scores)).tolist()
-    distributions = scores[images, anchors]
+    scores, anchors = strongest(scores)
     if best_class_only:
-        rows, labels = torch.arange(len(images), device=images.device), distributions.argmax(dim=1)
+        best, labels = scores.max(dim=2)
+        rows = torch.arange(best.shape[1], device=best.device).expand_as(best)
     else:
-        rows, labels = torch.nonzero(distributions > MIN_SCORE, as_tuple=True)
-        counts = np.bincount(images[rows].cpu().numpy(), minlength=len(scores)).tolist()
-    place = (images[rows], anchors[rows], labels)[: boxes.dim() - 1]
-    columns = (boxes[place], labels, distributions[rows, labels], rows)
-    table = distributions.cpu().numpy()
-    results = []
-    for corners, label, score, row in zip(*(c.cpu().split(counts) for c in columns), strict=True):
-        kept = score.topk(min(MAX_CANDIDATES, len(score))).indices
-        kept = kept[batched_nms(corners[kept], score[kept], label[kept], iou)[:limit]]
-        results.append(
-            Found(*(c[kept].numpy() for c in (corners, label, score)), table[row[kept].numpy()])
-        )
-    return results
+        best, pairs = scores.flatten(1).topk(min(MAX_CANDIDATES, scores[0].numel()))
+        rows, labels = pairs // scores.shape[2], pairs % scores.shape[2]
+    images = torch.arange(len(best), device=best.device)[:, None].expand_as(best)
+    corners = boxes[(images, anchors[images, rows], labels)[: boxes.dim() - 1]]
+    # Each class is moved to a place of its own, so that one suppression serves them all.
+    apart = corners + labels[..., None] * (corners.max() - corners.min() + 1)
+    kept = [
+        nms(apart[image, :count], best[image, :count], iou)[:limit] + image * best.shape[1]
+        for image, count in enumerate((best > MIN_SCORE).sum(dim=1).tolist())
+    ]
+    # Only the survivors leave the device, and in one go for the batch.
+    chosen = torch.cat(kept)
+    columns = [column.flatten(0, 1)[chosen] for column in (corners, labels, best)]
+    columns.append(scores[images.flatten()[chosen], rows.flatten()[chosen]])
+    ends = np.cumsum([len(each) for each in kept])[:-1]
+    parts = (np.split(column.cpu().numpy(), ends) for column in columns)
+    return [Found(*each) for each in zip(*parts, strict=True)]
+
+
+def strongest(scores: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The class scores of each image's best anchors, best first, and those anchors' numbers."""
+    best = scores.amax(dim=2)
+    count = int((best > MIN_SCORE).sum(dim=1).max().clamp(1, MAX_CANDIDATES))
+    anchors = best.topk(count).indices
+    return scores[torch.arange(len(scores), device=scores.device)[:, None], anchors], anchors

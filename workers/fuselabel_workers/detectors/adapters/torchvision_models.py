@@ -15,7 +15,7 @@ from torchvision.models.detection.transform import GeneralizedRCNNTransform
 
 from fuselabel_workers.detectors import runtime
 from fuselabel_workers.detectors.adapters import torchvision_networks as networks
-from fuselabel_workers.detectors.adapters.dense import MAX_CANDIDATES, shortlist
+from fuselabel_workers.detectors.adapters.dense import shortlist, strongest
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels, describe
 from fuselabel_workers.detectors.weights import existing_file, fingerprint, names_beside, reading
 
@@ -24,12 +24,17 @@ NAMES = [name for name in models.list_models(detection) if name.startswith(FAMIL
 
 
 def load(source: str) -> Model:
+    model, names, path = build(source)
+    kind = TwoStageModel if isinstance(model, detection.FasterRCNN) else OneStageModel
+    return kind(model.eval(), names, fingerprint(path), source.partition("=")[0])
+
+
+def build(source: str) -> tuple[Any, list[str], Path]:
+    """The library's model, its class names and its weights file."""
     name, _, file = source.partition("=")
     if name not in NAMES:
         raise LoadError(f"torchvision has no detector {name!r}; it has {', '.join(NAMES)}")
-    model, names, path = _own(name, existing_file(file)) if file else _published(name)
-    kind = TwoStageModel if isinstance(model, detection.FasterRCNN) else OneStageModel
-    return kind(model.eval(), names, fingerprint(path), name)
+    return _own(name, existing_file(file)) if file else _published(name)
 
 
 def _published(name: str) -> tuple[Any, list[str], Path]:
@@ -117,8 +122,8 @@ class OneStageModel(TorchvisionModel):
         model = self._model
         offsets, scores, *levels = self.network(batch)
         anchors = self._anchors(batch.shape[2:], tuple(level.shape[2:] for level in levels))
-        best = scores.amax(dim=2).topk(min(MAX_CANDIDATES, len(anchors))).indices
-        offsets, scores = (t.take_along_dim(best[..., None], dim=1) for t in (offsets, scores))
+        scores, best = strongest(scores)
+        offsets = offsets.take_along_dim(best[..., None], dim=1)
         decode = getattr(model.box_coder, "decode_single", model.box_coder.decode)
         boxes = decode(offsets.flatten(0, 1), anchors[best.flatten()]).view_as(offsets)
         return shortlist(

@@ -56,7 +56,9 @@ class UltralyticsModel(YoloModel):
         self.stretches = isinstance(head, RTDETRDecoder)
         self.resizable = not self.stretches
         self._final = getattr(head, "end2end", False)
-        head.export, head.dynamic = True, self.resizable
+        head.export = True
+        # A trace for all sizes must compute the anchors; a GPU graph, for one size, cannot.
+        head.dynamic = self.resizable and runtime.device().type == "cpu"
         size = model.args.get("imgsz") or 640
         self.input_size = (size, size) if isinstance(size, int) else (size[0], size[-1])
         self.stride = max(int(model.stride.max()), 32)

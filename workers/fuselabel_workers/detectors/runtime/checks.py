@@ -4,12 +4,20 @@ from collections.abc import Callable
 
 import torch
 
+from fuselabel_workers.detectors import settings
+
 Tensors = tuple[torch.Tensor, ...]
 Network = Callable[..., Tensors]
 """Takes and gives tensors whose first axis is the batch."""
 
 FULL_PRECISION_ERROR = 1e-3
 HALF_PRECISION_ERROR = 5e-2
+
+
+def allows_half_precision(module: torch.nn.Module) -> bool:
+    # Deformable attention samples at computed coordinates, which 16 bits hold too coarsely.
+    deformable = any("Deform" in type(part).__name__ for part in module.modules())
+    return not deformable and not settings.full_precision()
 
 
 def require_agreement(outputs: Tensors, reference: Tensors, tolerance: float) -> None:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import warnings
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -33,9 +34,7 @@ class CpuNetwork:
     def __init__(self, module: torch.nn.Module, key: str, resizable: bool) -> None:
         self._module = module
         self._resizable = resizable
-        self._bfloat16 = not settings.full_precision() and "BF16" in _core().get_property(
-            "CPU", "OPTIMIZATION_CAPABILITIES"
-        )
+        self._bfloat16 = checks.allows_half_precision(module) and _has_bfloat16()
         self._key = _cache_key(module, key, resizable, self._bfloat16)
         self._lock = threading.Lock()
         self._calls = 0
@@ -72,26 +71,26 @@ class CpuNetwork:
             traced, checked = (resize(inputs[0], TRACED_SIZE),), (resize(inputs[0], CHECKED_SIZE),)
             shapes[0][2:] = -1, -1
         reference = self._module(*checked)
-        module = copy.deepcopy(self._module)
         with warnings.catch_warnings(action="ignore"):
-            # Winograd's transforms magnify rounding errors, which only float32 has room for.
-            module = module if self._bfloat16 else winograd.with_winograd(module)
-            trace = torch.jit.trace(module, traced, check_trace=False)
-            model = ov.convert_model(trace, example_input=traced, input=shapes)
-        model.set_rt_info("f32", "precision")
-        compiled = _Compiled(model)
-        checks.require_agreement(compiled(*checked), reference, checks.FULL_PRECISION_ERROR)
-        # Deformable attention samples at computed coordinates, too fine for bfloat16's 8 bits.
-        if self._bfloat16 and all(op.get_type_name() != "GridSample" for op in model.get_ops()):
-            try:
-                model.set_rt_info("bf16", "precision")
-                halved = _Compiled(model)
-                checks.require_agreement(halved(*checked), reference, checks.HALF_PRECISION_ERROR)
-                compiled = halved
-            except (RuntimeError, ValueError):
-                model.set_rt_info("f32", "precision")
-        _save(model, self._path(inputs))
-        return compiled
+            # A copy, since some modules remember tensors of their last run.
+            trace = torch.jit.trace(copy.deepcopy(self._module), traced, check_trace=False)
+            plain = ov.convert_model(trace, example_input=traced, input=shapes)
+
+        def verified(model: ov.Model, precision: str, tolerance: float) -> Network:
+            model.set_rt_info(precision, "precision")
+            compiled = _Compiled(model)
+            checks.require_agreement(compiled(*checked), reference, tolerance)
+            _save(model, self._path(inputs))
+            return compiled
+
+        if self._bfloat16:
+            with suppress(RuntimeError, ValueError):
+                return verified(plain, "bf16", checks.HALF_PRECISION_ERROR)
+        with suppress(RuntimeError, ValueError):
+            rewritten = plain.clone()
+            winograd.rewrite(rewritten, [tensor.shape for tensor in inputs])
+            return verified(rewritten, "f32", checks.FULL_PRECISION_ERROR)
+        return verified(plain, "f32", checks.FULL_PRECISION_ERROR)
 
 
 class _Compiled:
@@ -114,6 +113,10 @@ class _Compiled:
 @cache
 def _core() -> ov.Core:
     return ov.Core()
+
+
+def _has_bfloat16() -> bool:
+    return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
 def _cache_key(module: torch.nn.Module, *particulars: object) -> str:

@@ -2,13 +2,17 @@
 
 import copy
 import logging
+import os
 import threading
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+from torch.utils.weak import WeakTensorKeyDictionary
 
-from fuselabel_workers.detectors import settings
 from fuselabel_workers.detectors.interface import describe
 from fuselabel_workers.detectors.runtime import checks
 from fuselabel_workers.detectors.runtime.checks import Tensors
@@ -26,6 +30,7 @@ class _Graph:
     graph: torch.cuda.CUDAGraph
     inputs: Tensors
     outputs: Tensors
+    borrowed: list[torch.Tensor]
 
     def __call__(self, inputs: Tensors) -> Tensors:
         for slot, tensor in zip(self.inputs, inputs, strict=True):
@@ -34,14 +39,51 @@ class _Graph:
         return tuple(output.to(torch.float32, copy=True) for output in self.outputs)
 
 
+class _Borrowed(TorchDispatchMode):
+    """Collects the tensors that a run reads but did not make.
+
+    A graph holds only their addresses, and models drop cached anchors when the size changes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tensors: list[torch.Tensor] = []
+        self._made = WeakTensorKeyDictionary()
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        read = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
+        self.tensors += [tensor for tensor in read if tensor not in self._made]
+        result = func(*args, **kwargs or {})
+        for each in tree_leaves(result):
+            if isinstance(each, torch.Tensor):
+                self._made[each] = True
+        return result
+
+
+class _HalfGroupNorm(torch.nn.Module):
+    """PyTorch's own converts to float32 and to channels-first, and back."""
+
+    def __init__(self, norm: torch.nn.GroupNorm) -> None:
+        super().__init__()
+        self.norm = norm
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        norm = self.norm
+        pixels = x.permute(0, 2, 3, 1)
+        groups = pixels.reshape(len(x), -1, norm.num_groups, norm.num_channels // norm.num_groups)
+        variance, mean = torch.var_mean(groups, dim=(1, 3), keepdim=True, correction=0)
+        gain = norm.weight.view(groups.shape[2:]) * (variance.float() + norm.eps).rsqrt()
+        shift = norm.bias.view(groups.shape[2:]) - mean * gain
+        normalised = torch.addcmul(shift.to(x.dtype), groups, gain.to(x.dtype))
+        return normalised.view(pixels.shape).permute(0, 3, 1, 2)
+
+
 class CudaNetwork:
     def __init__(self, module: torch.nn.Module) -> None:
         self._module = module
-        self._untried = not settings.full_precision()
+        self._untried = checks.allows_half_precision(module)
         self._lock = threading.Lock()
         self._seen: Counter[torch.Size] = Counter()
-        # Graphs run one at a time and their outputs are copied at once, so they can share memory.
-        self._pool = torch.cuda.graph_pool_handle()
         self._stream = torch.cuda.Stream(next(module.parameters()).device)
         self._capturable = True
         self.half = False
@@ -55,7 +97,11 @@ class CudaNetwork:
             if self._untried:
                 self._try_half_precision(tuple(tensor[:1] for tensor in inputs))
             chunks = zip(*(tensor.split(sizes) for tensor in inputs), strict=True)
-            parts = [self._run(chunk) for chunk in chunks]
+            try:
+                parts = [self._run(chunk) for chunk in chunks]
+            except torch.OutOfMemoryError:
+                self.graphs.clear()  # Their memory is better spent on the retry.
+                raise
         return parts[0] if len(parts) == 1 else tuple(map(torch.cat, zip(*parts, strict=True)))
 
     def _try_half_precision(self, inputs: Tensors) -> None:
@@ -71,36 +117,34 @@ class CudaNetwork:
 
     def _run(self, inputs: Tensors) -> Tensors:
         shape = inputs[0].shape
-        if shape in self.graphs:
-            return self.graphs[shape](inputs)
         self._seen[shape] += 1
-        if self._seen[shape] > 1 and self._capturable and len(self.graphs) < MAX_GRAPHS:
+        if self._seen[shape] == 2 and self._capturable and len(self.graphs) < MAX_GRAPHS:
             try:
                 self.graphs[shape] = self._capture(inputs)
-                return self.graphs[shape](inputs)
-            except torch.OutOfMemoryError:
-                self.graphs.clear()
-                self._capturable = False
             except RuntimeError as error:
                 logger.info("The network cannot be captured as a graph: %s", describe(error))
                 self._capturable = False
+        if shape in self.graphs:
+            return self.graphs[shape](inputs)
         return tuple(output.float() for output in self._forward(inputs))
 
     def _capture(self, inputs: Tensors) -> _Graph:
         slots = tuple(tensor.clone() for tensor in inputs)
         graph = torch.cuda.CUDAGraph()
+        # Graphs run one at a time and their outputs are copied at once, so they can share memory.
+        pool = next((each.graph.pool() for each in self.graphs.values()), None)
         self._stream.wait_stream(torch.cuda.current_stream())
         # torch.cuda.graph would also collect garbage and empty the allocator, at every capture.
         with torch.cuda.stream(self._stream):
-            if not self.graphs:
-                self._forward(slots)  # The libraries set up each stream on its first use.
-            graph.capture_begin(self._pool, capture_error_mode="thread_local")
+            self._forward(slots)  # What the model caches for this shape must not lie in the pool.
+            graph.capture_begin(pool, capture_error_mode="thread_local")
             try:
-                outputs = self._forward(slots)
+                with _Borrowed() as borrowed:
+                    outputs = self._forward(slots)
             finally:
                 graph.capture_end()
         torch.cuda.current_stream().wait_stream(self._stream)
-        return _Graph(graph, slots, outputs)
+        return _Graph(graph, slots, outputs, borrowed.tensors)
 
     def _forward(self, inputs: Tensors) -> Tensors:
         with torch.autocast("cuda", torch.float16, enabled=self.half, cache_enabled=False):
@@ -117,4 +161,11 @@ def _halved(module: torch.nn.Module, example: Tensors) -> torch.nn.Module:
             layer.to(torch.float16, memory_format=torch.channels_last)
         elif isinstance(layer, torch.nn.Linear):
             layer.half()
+        for name, child in layer.named_children():
+            if (
+                type(child) is torch.nn.GroupNorm
+                and not isinstance(layer, _HalfGroupNorm)
+                and os.environ.get("GN")
+            ):
+                setattr(layer, name, _HalfGroupNorm(child))
     return module

@@ -1,82 +1,114 @@
-"""3×3 convolutions as matrix products over 4×4 tiles, with a third of the multiplications.
+"""Rewrite an OpenVINO graph's large 3×3 convolutions to need a quarter of the multiplications.
 
-This is F(4×4, 3×3) of Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks". Neither
-PyTorch nor OpenVINO uses it on x86, where float32 convolutions are bound by arithmetic.
+This is F(4×4, 3×3) of Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks". OpenVINO
+does not use it on x86, where float32 convolutions are bound by arithmetic. Each step is written as
+a convolution or a sum, because those keep OpenVINO's channels-last layout and so need no copies.
 """
 
-import torch
-from torch import nn
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
 
-TILE, PATCH = 4, 6
-# With fewer channels, moving the data costs more than the multiplications saved.
-MIN_CHANNELS = 128
+import numpy as np
+import openvino as ov
+from numpy.typing import NDArray
+from openvino import opset13 as ops
+from openvino.utils import replace_node
 
-_PATCH_TRANSFORM = [
-    [4, 0, -5, 0, 1, 0],
-    [0, -4, -4, 1, 1, 0],
-    [0, 4, -4, -1, 1, 0],
-    [0, -2, -1, 2, 1, 0],
-    [0, 2, -1, -2, 1, 0],
-    [0, 4, 0, -5, 0, 1],
-]
-_KERNEL_TRANSFORM = [
-    [1 / 4, 0, 0],
-    [-1 / 6, -1 / 6, -1 / 6],
-    [-1 / 6, 1 / 6, -1 / 6],
-    [1 / 24, 1 / 12, 1 / 6],
-    [1 / 24, -1 / 12, 1 / 6],
-    [0, 0, 1],
-]
-_TILE_TRANSFORM = [
-    [1, 1, 1, 1, 1, 0],
-    [0, 1, -1, 2, -2, 0],
-    [0, 1, 1, 4, 4, 0],
-    [0, 1, -1, 8, -8, 1],
-]
+TILE = 4
+# Below these, moving the data costs more than the multiplications saved.
+MIN_CHANNELS, MIN_PIXELS = 128, 600
 
-
-def _in_both_axes(transform: list[list[float]] | list[list[int]]) -> torch.Tensor:
-    matrix = torch.tensor(transform, dtype=torch.float32)
-    return torch.kron(matrix, matrix)
+PATCH_TRANSFORM = np.array(
+    [
+        [4, 0, -5, 0, 1, 0],
+        [0, -4, -4, 1, 1, 0],
+        [0, 4, -4, -1, 1, 0],
+        [0, -2, -1, 2, 1, 0],
+        [0, 2, -1, -2, 1, 0],
+        [0, 4, 0, -5, 0, 1],
+    ],
+    np.float32,
+)
+KERNEL_TRANSFORM = (
+    np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32)
+    / 24
+)
 
 
-class WinogradConv(nn.Module):
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__()
-        kernels = conv.weight.detach().permute(2, 3, 1, 0).flatten(0, 1)
-        self.kernels = nn.Buffer(torch.tensordot(_in_both_axes(_KERNEL_TRANSFORM), kernels, 1))
-        self.from_patches = nn.Buffer(_in_both_axes(_PATCH_TRANSFORM))
-        self.to_tiles = nn.Buffer(_in_both_axes(_TILE_TRANSFORM))
-        self.bias = conv.bias
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        _, ins, outs = self.kernels.shape
-        count, _, height, width = x.shape
-        down, across = (height + TILE - 1) // TILE, (width + TILE - 1) // TILE
-        pixels = nn.functional.pad(x.permute(0, 2, 3, 1), (0, 0, 1, 4, 1, 4))
-        index = torch.arange(count * (height + 5) * (width + 5)).view(count, height + 5, width + 5)
-        corners = index[:, :height:TILE, :width:TILE].reshape(1, -1)
-        offsets = index[0, :PATCH, :PATCH].reshape(-1, 1)
-        patches = pixels.reshape(-1, ins).index_select(0, (corners + offsets).reshape(-1))
-        patches = self.from_patches @ patches.view(PATCH**2, -1)
-        products = patches.view(PATCH**2, -1, ins) @ self.kernels
-        tiles = self.to_tiles @ products.view(PATCH**2, -1)
-        index = torch.arange(TILE**2 * count * down * across).view(TILE, TILE, count, down, across)
-        index = index.permute(2, 3, 0, 4, 1).reshape(count, down * TILE, across * TILE)
-        y = tiles.view(-1, outs).index_select(0, index[:, :height, :width].reshape(-1))
-        y = y.view(count, height, width, outs)
-        return (y if self.bias is None else y + self.bias).permute(0, 3, 1, 2)
+def rewrite(model: ov.Model, usual_shapes: Sequence[Sequence[int]]) -> None:
+    """Replace, in place, each convolution that gains by it on inputs of about these shapes."""
+    sized = model.clone()
+    sized.reshape({index: list(shape) for index, shape in enumerate(usual_shapes)})
+    worthwhile = {node.get_friendly_name() for node in sized.get_ops() if _is_worthwhile(node)}
+    for node in model.get_ops():
+        if node.get_friendly_name() in worthwhile:
+            weights = node.input_value(1).get_node().get_data()
+            replace_node(node, _convolve(node.input_value(0), weights))
+    model.validate_nodes_and_infer_types()
 
 
-def with_winograd(module: nn.Module) -> nn.Module:
-    """Replace, in place, each convolution that gains by it."""
-    for parent in list(module.modules()):
-        for name, conv in parent.named_children():
-            if (
-                type(conv) is nn.Conv2d
-                and (conv.kernel_size, conv.padding, conv.padding_mode) == ((3, 3), (1, 1), "zeros")
-                and (conv.stride, conv.dilation, conv.groups) == ((1, 1), (1, 1), 1)
-                and min(conv.in_channels, conv.out_channels) >= MIN_CHANNELS
-            ):
-                setattr(parent, name, WinogradConv(conv))
-    return module
+def _is_worthwhile(node: Any) -> bool:
+    if node.get_type_name() != "Convolution" or node.get_output_partial_shape(0).is_dynamic:
+        return False
+    weights, options = node.input_value(1).get_node(), node.get_attributes()
+    return bool(
+        weights.get_type_name() == "Constant"
+        and list(weights.shape)[2:] == [3, 3]
+        and all(
+            options[key] == [1, 1] for key in ("strides", "dilations", "pads_begin", "pads_end")
+        )
+        and min(list(weights.shape)[:2]) >= MIN_CHANNELS
+        and np.prod(list(node.shape)) // node.shape[1] >= MIN_PIXELS
+    )
+
+
+def _convolve(images: Any, weights: NDArray[np.float32]) -> Any:
+    channels = weights.shape[1]
+    kernels = np.einsum(
+        "ih,jw,kchw->ijkc", KERNEL_TRANSFORM, KERNEL_TRANSFORM, weights, optimize=True
+    )
+    rows = []
+    for down, kernel_row in zip(PATCH_TRANSFORM, kernels, strict=True):
+        strips = _transform_patches(images, down[:, None], channels)
+        products = [
+            _pointwise(_transform_patches(strips, across[None], channels), kernel)
+            for across, kernel in zip(PATCH_TRANSFORM, kernel_row, strict=True)
+        ]
+        rows.append(_transform_tiles(products))
+    columns = [_transform_tiles(column) for column in zip(*rows, strict=True)]
+    places = [column[row] for row in range(TILE) for column in columns]
+    whole_tiles = ops.depth_to_space(ops.concat(places, 1), "blocks_first", TILE)
+    size = ops.gather(ops.shape_of(images), [2, 3], 0)
+    return ops.slice(whole_tiles, [0, 0], size, [1, 1], [2, 3])
+
+
+def _transform_patches(images: Any, taps: NDArray[np.float32], channels: int) -> Any:
+    """Filter each channel along the axis that `taps` lies on, once per tile."""
+    along = (np.array(taps.shape) > 1).astype(int)
+    return ops.group_convolution(
+        images,
+        ops.constant(np.tile(taps, (channels, 1, 1, 1, 1))),
+        strides=(TILE**along).tolist(),
+        pads_begin=along.tolist(),
+        pads_end=(TILE * along).tolist(),
+        dilations=[1, 1],
+    )
+
+
+def _pointwise(images: Any, kernel: NDArray[np.float32]) -> Any:
+    weights = ops.constant(np.ascontiguousarray(kernel[:, :, None, None]))
+    return ops.convolution(images, weights, [1, 1], [0, 0], [0, 0], [1, 1])
+
+
+def _transform_tiles(parts: Sequence[Any]) -> list[Any]:
+    """From six products along an axis to its four outputs."""
+    first, a, b, c, d, last = parts
+    near_sum, near_gap = ops.add(a, b), ops.subtract(a, b)
+    far_sum, far_gap = ops.add(c, d), ops.subtract(c, d)
+    return [
+        reduce(ops.add, [first, near_sum, far_sum]),
+        ops.add(ops.multiply(far_gap, np.float32(2)), near_gap),
+        ops.add(ops.multiply(far_sum, np.float32(4)), near_sum),
+        reduce(ops.add, [ops.multiply(far_gap, np.float32(8)), near_gap, last]),
+    ]
