@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from fuselabel.errors import InputError
 
@@ -64,13 +64,35 @@ class Spec:
         return self.adapter == "torchvision" and _MODEL_NAME.fullmatch(self.source) is not None
 
     @property
+    def path(self) -> Path | None:
+        """The file or folder that the source names, if it names one."""
+        _, path, _ = self._around_path()
+        return Path(path).expanduser() if path else None
+
+    def resolved(self) -> "Spec":
+        """The same detector for a process in another folder. A path to nothing is left as it is."""
+        if self.path is None or not self.path.exists():
+            return self
+        before, _, after = self._around_path()
+        return replace(self, source=f"{before}{self.path.absolute()}{after}")
+
+    def _around_path(self) -> tuple[str, str, str]:
+        if self.adapter == "torchvision":
+            name, equals, path = self.source.partition("=")
+            return name + equals, path, ""
+        if self.adapter == "python":
+            path, colon, name = self.source.rpartition(":")
+            return ("", path, colon + name) if path.endswith(".py") else (self.source, "", "")
+        return (self.source, "", "") if self.safe_over_http else ("", self.source, "")
+
+    @property
     def short_name(self) -> str:
         if self.adapter == "python":
             name = self.source.rpartition(":")[2]
         elif self.adapter == "hf":
             name = PurePath(self.source).name or self.source
         else:
-            name = PurePath(self.source.rpartition("=")[2]).stem
+            name = self.path.stem if self.path else self.source
         view = self.view
         return (
             name

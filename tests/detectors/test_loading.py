@@ -31,6 +31,13 @@ def test_a_class_in_a_file_runs_and_keeps_its_own_scores(tmp_path):
     assert (found.boxes.tolist(), found.scores.tolist()) == ([[1, 2, 3, 4]], [-2.5])
 
 
+def test_a_changed_file_is_a_new_version(tmp_path):
+    before = load_detector(own_file(tmp_path))
+    after = load_detector(own_file(tmp_path, "Found([[1, 2, 3, 4]], [0], [-1.5])"))
+    assert before.version != after.version
+    assert after.detect([painted(8, 8)])[0].scores.tolist() == [-1.5]
+
+
 def test_a_class_is_found_by_its_entry_point(tmp_path, monkeypatch):
     package = tmp_path / "toys-1.dist-info"
     package.mkdir()

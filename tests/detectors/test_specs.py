@@ -74,3 +74,20 @@ def test_the_default_bank_and_its_fillers_are_safe_and_distinct():
     assert all(spec.safe_over_http for spec in specs)
     assert len({spec.short_name for spec in specs}) == len(specs)
     assert parse_spec("torchvision:fcos_resnet50_fpn").safe_over_http
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["onnx:{}a.py@mirror", "torchvision:ssd300_vgg16={}a.py", "python:{}a.py:A", "hf:{}model"],
+)
+def test_resolving_makes_an_existing_path_absolute(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    spec = parse_spec(text.format(""))
+    assert spec.resolved() == spec
+    spec.path.touch()
+    assert str(spec.resolved()) == text.format(f"{tmp_path}/")
+
+
+@pytest.mark.parametrize("text", ["hf:a/b", "torchvision:ssd300_vgg16", "python:a.b:C", "python:a"])
+def test_names_are_not_paths(text):
+    assert parse_spec(text).path is None

@@ -4,7 +4,6 @@ import importlib
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from fuselabel.detector_specs import Spec, View, parse_spec
 from fuselabel_workers.detectors.interface import Detector, LoadError, Model, describe
@@ -26,7 +25,7 @@ _lock = threading.Lock()
 def load_detector(spec: str, project_classes: Sequence[str] = ()) -> Detector:
     """Load a detector, or reuse it. Text-prompted models look for `project_classes`."""
     try:
-        parsed = parse_spec(spec)
+        parsed = parse_spec(spec).resolved()
         with _lock:
             model = _load_model(parsed.adapter, parsed.source, _last_change(parsed))
             if model.uses_prompts:
@@ -38,12 +37,11 @@ def load_detector(spec: str, project_classes: Sequence[str] = ()) -> Detector:
 
 def _last_change(spec: Spec) -> int:
     """Part of the cache key, so that weights saved over the old ones are loaded anew."""
-    named_weights = spec.adapter == "torchvision"
-    path = Path(spec.source.partition("=")[2] if named_weights else spec.source).expanduser()
-    if spec.safe_over_http or not path.exists():
+    path = spec.path
+    if path is None or not path.exists():
         return 0
-    files = path.iterdir() if path.is_dir() else [path]
-    return max((file.stat().st_mtime_ns for file in files), default=0)
+    files = path.iterdir() if path.is_dir() else [path, path.with_suffix(".txt")]
+    return max((file.stat().st_ctime_ns for file in files if file.exists()), default=0)
 
 
 @lru_cache(maxsize=MODELS_KEPT)

@@ -5,8 +5,8 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels
@@ -31,12 +31,12 @@ def _find_class(source: str) -> Any:
     if not location.endswith(".py"):
         return pkgutil.resolve_name(source)
     path = existing_file(location)
-    spec = spec_from_file_location(f"fuselabel_own_{fingerprint(path)}", path)
-    assert spec is not None and spec.loader is not None  # noqa: PT018 (true of any .py path)
-    module = sys.modules[spec.name] = module_from_spec(spec)
-    # As when it is run as a script, the file can import its neighbours.
+    module = ModuleType(f"fuselabel_own_{fingerprint(path)}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    # As when it is run as a script, the file can import its neighbours and has no stale bytecode.
     sys.path.append(str(path.parent))
-    spec.loader.exec_module(module)
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
     if not hasattr(module, name):
         raise LoadError(f"{path} defines no {name}")
     return getattr(module, name)

@@ -19,7 +19,7 @@ class OneStage(torch.nn.Module):
     def forward(self, images: torch.Tensor) -> Tensors:
         levels = list(self.backbone(images).values())
         outputs = self.head(levels)
-        logits = outputs["cls_logits"]
+        logits = outputs["cls_logits"].float()
         scores = _foreground(logits) if self.has_background else logits.sigmoid()
         if "bbox_ctrness" in outputs:
             scores = (scores * outputs["bbox_ctrness"].sigmoid()).sqrt()

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import os
 import threading
 from collections import Counter
 from dataclasses import dataclass
@@ -156,16 +155,12 @@ def _halved(module: torch.nn.Module, example: Tensors) -> torch.nn.Module:
     """A copy whose heavy layers hold the weights that autocast would make at every call."""
     module = copy.deepcopy(module)
     fold_batch_norms(module, example)
-    for layer in module.modules():
+    for layer in list(module.modules()):
         if isinstance(layer, torch.nn.Conv2d):
             layer.to(torch.float16, memory_format=torch.channels_last)
         elif isinstance(layer, torch.nn.Linear):
             layer.half()
         for name, child in layer.named_children():
-            if (
-                type(child) is torch.nn.GroupNorm
-                and not isinstance(layer, _HalfGroupNorm)
-                and os.environ.get("GN")
-            ):
+            if type(child) is torch.nn.GroupNorm and child.affine:
                 setattr(layer, name, _HalfGroupNorm(child))
     return module
