@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
 
-from fuselabel.cli.specs import portable_spec
+from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import InputError, describe
 from fuselabel.server.context import Server
 from fuselabel.server.detectors.bank import MODEL_MIN_SCORE
@@ -35,7 +35,7 @@ def add_after_trial(
     dry_run: bool,
 ) -> None:
     chosen = dict(map(_parse_pair, mapping))
-    spec = portable_spec(spec)
+    spec = str(parse_spec(spec).resolved())
     with server.database.read() as session:
         setup = find_project(session, name_or_id=project)
         frame = session.scalar(select(Frame).where(Frame.project_id == setup.id).limit(1))

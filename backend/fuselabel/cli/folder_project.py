@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
-from fuselabel.cli.specs import portable_spec
+from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import InputError, describe
 from fuselabel.formats.images import find_images
 from fuselabel.server.detectors.bank import add_detector, reload_detector
@@ -24,8 +24,9 @@ class FolderProject:
         self.photos = find_images(folder)
         if not self.photos:
             raise InputError(f"There are no photos in {folder} or below it.")
-        models = [NewDetector(kind="model", spec=portable_spec(spec)) for spec in specs or []]
         try:
+            resolved = [str(parse_spec(spec).resolved()) for spec in specs or []]
+            models = [NewDetector(kind="model", spec=spec) for spec in dict.fromkeys(resolved)]
             self.wanted = NewProject(
                 name=Path(folder_key(folder)).name[:200] or "Photos",
                 classes=[name for name in classes.split(",") if name.strip()],
