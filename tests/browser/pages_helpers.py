@@ -45,6 +45,11 @@ def open_project(page, project, path=""):
     button(page, "Add photos").wait_for()
 
 
+def skip_to_next_poll(page):
+    """Needs `page.clock.install()` before the page is opened."""
+    page.clock.fast_forward(5_000)
+
+
 def saved(page, action):
     """Press a dialog's button, wait for the dialog to close, and return what it sent."""
     with page.expect_request(lambda request: request.method != "GET") as sent:

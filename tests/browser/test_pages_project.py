@@ -12,6 +12,7 @@ from tests.browser.pages_helpers import (
     cards,
     open_project,
     region,
+    skip_to_next_poll,
 )
 from tests.support.api import detection, drawn, unanimous
 from tests.support.services import wait_for
@@ -83,11 +84,13 @@ def test_a_long_grid_holds_few_cards_and_keeps_its_place(page, api):
 def test_export_says_what_it_leaves_out(page, api):
     project = api.create_project(name="Roads/é")
     api.add_frames(project, [CAR, CAR])
+    page.clock.install()
     open_project(page, project)
     button(page, "Export").click()
     dialog = page.get_by_role("dialog")
     expect(button(dialog, "Download COCO JSON")).to_be_disabled()
     api.submit(api.next(project))
+    skip_to_next_poll(page)
     expect(dialog).to_contain_text("That leaves out 1 frame.")
     expect(dialog).to_contain_text("Ignore regions are left out.")
     with page.expect_download() as download:
@@ -101,13 +104,16 @@ def test_insights_follow_each_submission(page, api):
     project = api.create_project(classes=["unused", "car", MARKUP])
     found = {"a": [detection("car", BOX)], "b": [detection(MARKUP, BOX)], "c": []}
     api.add_frames(project, [found, found])
+    page.clock.install()
     open_project(page, project, "/insights")
     expect(page.get_by_text("Nothing has been learned yet")).to_be_visible()
     api.submit(api.next(project), [drawn("car", BOX)])
+    skip_to_next_poll(page)
     matrices = region(page, "Confusion matrices")
     expect(matrices.get_by_role("cell")).to_have_attribute("title", "car found: 1 of 1")
 
     api.submit(api.next(project), [drawn("car", [400, 300, 500, 400])])
+    skip_to_next_poll(page)
     expect(matrices.get_by_title("car missed: 1 of 2")).to_have_text("1")
     expect(matrices.get_by_title("background taken for car: 1 of 1")).to_have_text("1")
     matrices.get_by_role("tab", name="b").click()
@@ -147,7 +153,15 @@ def test_detection_from_no_worker_to_failed_frames(page, live, api, project_with
 
     worker.heartbeat(None)
     expect(status).to_have_text("Loading 2 models")
-    worker.load({"hf:test/gone": f"not on the hub {MARKUP}"})
+    worker.load({"hf:test/good": "offline", "hf:test/gone": f"not on the hub {MARKUP}"})
+    expect(alerts).to_contain_text("No detector could be loaded")
+    alerts.get_by_role("link", name="Manage detectors").click()
+    good = page.get_by_role("group", name="good")
+    expect(good).to_contain_text("offline")
+    button(good, "Reload").click()
+    expect(good).to_contain_text("loading")
+    page.go_back()
+    worker.load({})
     worker.detect(2)
     worker.heartbeat(0.5)
     expect(panel).to_contain_text("4 frames queued · 0.5 frames/s · about 8 s left")
@@ -167,6 +181,7 @@ def test_detection_from_no_worker_to_failed_frames(page, live, api, project_with
     button(panel, "Detect what is left").click()
     expect(panel).to_contain_text("4 frames queued")
 
+    worker.heartbeat(0.5)
     worker.detect(3)
     wait_for(
         lambda: (
@@ -175,6 +190,7 @@ def test_detection_from_no_worker_to_failed_frames(page, live, api, project_with
         "the frame's last try",
         60,
     )
+    skip_to_next_poll(page)
     button(page, "Show the errors").click()
     expect(cards(page)).to_have_count(1)
     expect(cards(page).get_by_text(f"good: {MARKUP}")).to_be_in_viewport()

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.pages_helpers import button, open_project
+from tests.browser.pages_helpers import button, drop, open_project, write_photos
 
 
 @pytest.fixture
@@ -37,13 +37,17 @@ def test_next_never_leaves_the_server(stranger, live):
     expect(stranger).to_have_url("/")
 
 
-def test_a_lost_session_leads_to_sign_in_and_signing_out_ends_one(page, context, live, api):
+def test_an_upload_outlives_a_lost_session_and_signing_out_ends_one(
+    page, context, live, api, tmp_path
+):
     project = api.create_project()
     open_project(page, project)
     context.clear_cookies()
+    drop(page, *write_photos(tmp_path, ["1.jpg"]))
     page.get_by_label("Sign-in link or token").fill(live.token)
     button(page, "Sign in").click()
     expect(page).to_have_url(f"/projects/{project}")
+    expect(page.get_by_text("1 photo added")).to_be_visible()
     button(page, "Sign out").click()
     expect(page.get_by_role("heading", name="Sign in to Fuselabel")).to_be_visible()
     assert context.request.get("/api/session").status == 401

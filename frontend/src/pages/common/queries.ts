@@ -59,3 +59,5 @@ export function useProjectChange(onSuccess?: () => void) {
 }
 
 export const activeClasses = (project: Project) => project.classes.filter((c) => !c.archived);
+
+export const isInUse = ({ status }: Detector) => status === "active" || status === "loading";

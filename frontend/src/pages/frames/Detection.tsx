@@ -113,7 +113,7 @@ function Workers({ workers }: { workers: Schemas["WorkerOut"][] }) {
     <Popover position="bottom-end" shadow="lg" disabled={!workers.length}>
       <Popover.Target>
         <Button size="xs" variant="subtle" color="gray" leftSection={<IconCpu size={16} />}>
-          {count(workers.length, "worker")}
+          {count(workers.filter(({ queue }) => queue === "models").length, "model worker")}
         </Button>
       </Popover.Target>
       <Popover.Dropdown p="xs">

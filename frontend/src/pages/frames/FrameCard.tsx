@@ -31,7 +31,9 @@ export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
           )}
         </div>
         <div className={css.name}>
-          <span>{name.slice(0, folderEnd)}</span>
+          <span>
+            <bdi>{name.slice(0, folderEnd)}</bdi>
+          </span>
           <span>{name.slice(folderEnd)}</span>
         </div>
         <div className={css.facts}>

@@ -3,7 +3,7 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "react-router";
 
-import { useProject } from "../common/queries";
+import { isInUse, useProject } from "../common/queries";
 import { count } from "../common/text";
 import { NO_FILTERS, useFilters } from "./filters";
 import { useDetectionControl } from "./useDetectionControl";
@@ -11,7 +11,7 @@ import { useDetectionControl } from "./useDetectionControl";
 // Workers that start with the server take a while to report.
 const START_UP_MS = 10_000;
 
-const WAITING = { models: "Detection", fusion: "Fusing and learning" };
+const WORK = { models: "detection", fusion: "fusion" };
 
 /** What keeps the background work from finishing. Usually there is nothing. */
 export function Troubles() {
@@ -21,14 +21,15 @@ export function Troubles() {
   const control = useDetectionControl();
   const stalled = progress.stalled.filter((queue) => queue !== "models" || !paused);
   const unavailable = project.detectors.filter(({ status }) => status === "unavailable");
-  const noneWorks = !project.detectors.some((d) => ["active", "loading"].includes(d.status));
+  const noneWorks = !project.detectors.some(isInUse);
   return (
     <>
       {stalled.length > 0 && (
         <Delayed>
-          <Trouble title="No worker is alive">
-            {stalled.map((queue) => `${WAITING[queue]} cannot go on. `)}Start a worker with{" "}
-            <Code>fuselabel worker</Code>, or restart <Code>fuselabel up</Code>
+          <Trouble
+            title={`No worker is alive for ${stalled.map((queue) => WORK[queue]).join(" or ")}`}
+          >
+            Start one with <Code>fuselabel worker</Code>, or restart <Code>fuselabel up</Code>
             {stalled.includes("models") && " with detectors"}. The work is kept and will resume by
             itself.
           </Trouble>

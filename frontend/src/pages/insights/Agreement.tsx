@@ -20,9 +20,8 @@ export function Agreement({ insights: { agreement, detectors } }: InsightProps) 
       <ol className={css.histogram}>
         {bars.map((objects, right) => (
           <li key={right} title={`${count(objects, "object")} with ${right} right`}>
-            <span>
-              <b>{number(objects)}</b> {percent(objects / total)}
-            </span>
+            <b>{number(objects)}</b>
+            <span>{percent(objects / total)}</span>
             <i data-none={right === 0} style={{ height: 1 + (170 * objects) / tallest }} />
             <small>{right}</small>
           </li>

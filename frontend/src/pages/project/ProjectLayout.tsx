@@ -1,4 +1,5 @@
 import { Alert, Box, Button, Group, Modal, Stack, Text, Title } from "@mantine/core";
+import { useThrottledValue } from "@mantine/hooks";
 import {
   IconChartGridDots,
   IconCloudOff,
@@ -13,7 +14,13 @@ import { useEffect, useState } from "react";
 import { Link, NavLink, Outlet, useMatch, useNavigate, useParams } from "react-router";
 
 import { ApiError } from "../../api/client";
-import { activeClasses, progressQuery, projectQuery, type ProjectContext } from "../common/queries";
+import {
+  activeClasses,
+  isInUse,
+  progressQuery,
+  projectQuery,
+  type ProjectContext,
+} from "../common/queries";
 import { Pending } from "../common/states";
 import { doneText, StatusBar } from "../common/statuses";
 import { count } from "../common/text";
@@ -61,13 +68,16 @@ export function ProjectLayout() {
   );
 }
 
-/** The first frames and the last show at once, without waiting for the next poll. */
+/** Uploaded frames show as they arrive, without waiting for the next poll. */
 function useProgressOfUpload(id: number) {
   const client = useQueryClient();
-  const stage = useUploads(({ [id]: upload }) => upload?.added && (upload.running || upload.added));
+  const added = useThrottledValue(
+    useUploads((all) => all[id]?.added),
+    700,
+  );
   useEffect(() => {
-    if (stage) void client.invalidateQueries(progressQuery(id));
-  }, [client, id, stage]);
+    if (added) void client.invalidateQueries(progressQuery(id));
+  }, [client, id, added]);
 }
 
 function Heading({ project, progress: { frames } }: ProjectContext) {
@@ -82,7 +92,7 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
     if (onFramesPage) scrollTo(0, 0);
     else void navigate(page);
   };
-  const detectors = project.detectors.filter(({ status }) => status === "active");
+  const detectors = project.detectors.filter(isInUse);
   const start = { leftSection: <IconPlayerPlayFilled size={15} />, children: "Start labelling" };
   return (
     <Group gap="sm">

@@ -50,55 +50,57 @@ export function Classes() {
       )}
       <Refusal error={archive.error} />
       {found.length ? (
-        <Table highlightOnHover>
-          <Table.Thead>
-            <Table.Tr>
-              <Table.Th>Class</Table.Th>
-              <Table.Th>Attributes</Table.Th>
-              <Table.Th>Known to</Table.Th>
-              <Table.Th aria-label="Actions" w={160} />
-            </Table.Tr>
-          </Table.Thead>
-          <Table.Tbody>
-            {shown.map((entry) => {
-              const { id, archived, attributes } = entry;
-              return (
-                <Table.Tr key={id}>
-                  <Table.Th scope="row" fw={500} opacity={archived ? 0.5 : 1}>
-                    <ClassName entry={entry} />
-                  </Table.Th>
-                  <Table.Td>
-                    <Tags names={attributes.map(({ name }) => name)} most={4} />
-                  </Table.Td>
-                  <Table.Td c={unknown.has(entry) ? "amber.4" : "dimmed"}>
-                    {archived ? (
-                      <Badge variant="light" color="gray" size="sm">
-                        Archived
-                      </Badge>
-                    ) : known.has(id) ? (
-                      count(known.get(id)!, "detector")
-                    ) : (
-                      "no detector"
-                    )}
-                  </Table.Td>
-                  <Table.Td ta="right">
-                    <Button variant="subtle" size="compact-sm" onClick={() => setDialog(entry)}>
-                      Edit
-                    </Button>
-                    <Button
-                      variant="subtle"
-                      color="gray"
-                      size="compact-sm"
-                      onClick={() => archive.mutate(() => patch(id, { archived: !archived }))}
-                    >
-                      {archived ? "Restore" : "Archive"}
-                    </Button>
-                  </Table.Td>
-                </Table.Tr>
-              );
-            })}
-          </Table.Tbody>
-        </Table>
+        <Table.ScrollContainer minWidth={560} type="native">
+          <Table highlightOnHover>
+            <Table.Thead>
+              <Table.Tr>
+                <Table.Th>Class</Table.Th>
+                <Table.Th>Attributes</Table.Th>
+                <Table.Th>Known to</Table.Th>
+                <Table.Th aria-label="Actions" w={160} />
+              </Table.Tr>
+            </Table.Thead>
+            <Table.Tbody>
+              {shown.map((entry) => {
+                const { id, archived, attributes } = entry;
+                return (
+                  <Table.Tr key={id}>
+                    <Table.Th scope="row" fw={500} opacity={archived ? 0.5 : 1}>
+                      <ClassName entry={entry} />
+                    </Table.Th>
+                    <Table.Td>
+                      <Tags names={attributes.map(({ name }) => name)} most={4} />
+                    </Table.Td>
+                    <Table.Td c={unknown.has(entry) ? "amber.4" : "dimmed"}>
+                      {archived ? (
+                        <Badge variant="light" color="gray" size="sm">
+                          Archived
+                        </Badge>
+                      ) : known.has(id) ? (
+                        count(known.get(id)!, "detector")
+                      ) : (
+                        "no detector"
+                      )}
+                    </Table.Td>
+                    <Table.Td ta="right">
+                      <Button variant="subtle" size="compact-sm" onClick={() => setDialog(entry)}>
+                        Edit
+                      </Button>
+                      <Button
+                        variant="subtle"
+                        color="gray"
+                        size="compact-sm"
+                        onClick={() => archive.mutate(() => patch(id, { archived: !archived }))}
+                      >
+                        {archived ? "Restore" : "Archive"}
+                      </Button>
+                    </Table.Td>
+                  </Table.Tr>
+                );
+              })}
+            </Table.Tbody>
+          </Table>
+        </Table.ScrollContainer>
       ) : (
         <Text c="dimmed" size="sm" ta="center" py="xl">
           {search ? "No class matches." : "There are no classes yet."}

@@ -4,7 +4,7 @@ import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
 import { Panel, Tags } from "../common/parts";
-import { useProject, useProjectChange, type Detector } from "../common/queries";
+import { isInUse, useProject, useProjectChange, type Detector } from "../common/queries";
 import { Refusal } from "../common/states";
 import { count, number } from "../common/text";
 import { ClassMapDialog } from "./ClassMapDialog";
@@ -17,6 +17,9 @@ const STATUS_COLORS = { active: "teal", loading: "cyan", unavailable: "amber", a
 export function Detectors() {
   const { project } = useProject();
   const [adding, setAdding] = useState(false);
+  const rank = (detector: Detector) =>
+    isInUse(detector) ? 0 : detector.status === "archived" ? 2 : 1;
+  const inOrder = project.detectors.toSorted((a, b) => rank(a) - rank(b));
   const unknown = unknownClasses(project).map(({ name }) => name);
   return (
     <Panel
@@ -41,7 +44,7 @@ export function Detectors() {
           </Text>
         </Alert>
       )}
-      {project.detectors.map((detector) => (
+      {inOrder.map((detector) => (
         <DetectorRow key={detector.id} detector={detector} />
       ))}
       {!project.detectors.length && (
@@ -118,7 +121,7 @@ function DetectorRow({ detector }: { detector: Detector }) {
         </Group>
       </Group>
       {error && !archived && (
-        <Text size="sm" c="amber.3">
+        <Text size="xs" c="amber.2">
           {error}
         </Text>
       )}

@@ -75,6 +75,8 @@ export function WindowDrop({ onPhotos }: Props) {
   useWindowEvent("dragenter", accept);
   useWindowEvent("dragover", accept);
   useWindowEvent("dragleave", (event) => event.relatedTarget || setDragging(false));
+  // The pointer sends no events during a drag, so this ends one that was cancelled without a word.
+  useWindowEvent("pointermove", () => dragging && setDragging(false));
   useWindowEvent("drop", (event) => {
     if (!holdsFiles(event)) return;
     event.preventDefault();

@@ -7,6 +7,7 @@ const LARGEST_BATCH = 64;
 const TRIES = 3;
 const PAUSE_MS = 1000;
 const PUSH_TIMEOUT_MS = 60_000;
+const GATHER_MS = 150;
 const REPORT_MS = 250;
 
 export interface Failure extends Photo {
@@ -127,6 +128,8 @@ export class Upload {
     for (let batch; (batch = this.readyBatch()).length; this.nextToPush += batch.length) {
       await this.push(batch.filter((entry) => entry.media));
       this.reportTimer ??= setTimeout(() => this.report(), REPORT_MS);
+      const moreToCome = this.nextToPush + batch.length < this.entries.length;
+      if (moreToCome && batch.length < LARGEST_BATCH) await sleep(GATHER_MS);
     }
     this.pushing = false;
     if (!this.running) this.report();

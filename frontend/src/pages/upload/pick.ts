@@ -30,6 +30,8 @@ export async function dropped(transfer: DataTransfer): Promise<Photo[]> {
 async function walk(entry: FileSystemEntry): Promise<Photo[]> {
   const name = entry.fullPath.slice(1);
   if (isHidden(name)) return [];
+  // Chromium lists a name that is not UTF-8 as empty, and such a folder as its own parent.
+  if (!entry.name) return [{ name: `${name}(unreadable name)`, file: null }];
   try {
     if (entry.isDirectory) {
       const children = await list(entry as FileSystemDirectoryEntry);
