@@ -12,8 +12,9 @@ from fuselabel.fusion.data import (
     Vote,
 )
 from fuselabel.fusion.diversity import PairCounts, mean_disagreement
-from fuselabel.fusion.engine import FIT_WINDOW, Model, fit, propose, refit_due, warm_up
+from fuselabel.fusion.engine import FIT_WINDOW, fit, propose, refit_due, warm_up
 from fuselabel.fusion.evidence import tally
+from fuselabel.fusion.learned.model import Model
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.tallies import Tally
 

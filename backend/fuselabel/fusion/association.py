@@ -7,6 +7,7 @@ import numpy as np
 
 from fuselabel.fusion.data import ABSTAINED, MISSED, NOT_RUN, Bank
 from fuselabel.fusion.stack import Stack
+from fuselabel.fusion.tallies import Key
 from fuselabel.geometry import CUBOID, Floats, Ints, Mask, match_boxes
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.boxes import heading_difference
@@ -28,6 +29,14 @@ class Tuples(NamedTuple):
 
 def associate(stack: Stack, bank: Bank) -> Tuples:
     return Tuples(*_associate(*stack, bank.min_scores, bank.active, bank.knows))
+
+
+def vote_keys(votes: Ints, bank: Bank) -> list[Key]:
+    """Each tuple as (detector id, vote, detector id, vote, ...), whatever the bank's order."""
+    order = sorted(range(len(bank.ids)), key=bank.ids.__getitem__)
+    keys = np.empty((len(votes), 2 * len(order)), np.int64)
+    keys[:, ::2], keys[:, 1::2] = sorted(bank.ids), votes[:, order]
+    return list(map(tuple, keys.tolist()))
 
 
 @kernel

@@ -5,10 +5,9 @@ Where a combiner has nothing to go on, the majority vote stands.
 
 import numpy as np
 
-from fuselabel.fusion.association import Tuples
+from fuselabel.fusion.association import Tuples, vote_keys
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import MISSED, NOT_RUN, Bank, Frame
-from fuselabel.fusion.evidence import vote_keys
 from fuselabel.fusion.profiles import PROFILE_UNIT, decision_profiles, has_distribution
 from fuselabel.fusion.settings import Combiner
 from fuselabel.geometry import Floats, Ints

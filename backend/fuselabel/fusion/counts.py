@@ -4,8 +4,11 @@ from collections import Counter, defaultdict
 from itertools import combinations, combinations_with_replacement
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from fuselabel.fusion.data import MISSED, Vote
 from fuselabel.fusion.diversity import PairCounts
+from fuselabel.fusion.learned.ledger import LEDGER_TABLES, Entries, Ledger
 from fuselabel.fusion.profiles import PROFILE_UNIT
 from fuselabel.fusion.tallies import BACKGROUND, Key, Table, Tally
 
@@ -46,12 +49,16 @@ class Counts:
         """By true class, detector and class, in `PROFILE_UNIT`s."""
         self.profile_products: dict[Key, int] = {}
         """By two (detector, class) pairs in rising order, in squared `PROFILE_UNIT`s."""
+        self.ledger = Ledger()
 
     def add(self, tally: Tally) -> None:
+        for_ledger: dict[int, list[Key]] = {table.value: [] for table in LEDGER_TABLES}
         for key, count in tally.cells.items():
             _bump(self._cells, key, count)
             table = key[0]
-            if table == Table.BKS:
+            if table in for_ledger:
+                for_ledger[table].append((*key, count))
+            elif table == Table.BKS:
                 self._add_row(key[1], key[2:], count)
             elif table == Table.SOFT_BKS:
                 # These objects' profiles are counted from their distributions, not their labels.
@@ -60,6 +67,10 @@ class Counts:
                 _bump(self.profile_sums, key[1:], count)
             elif table == Table.GRAM:
                 _bump(self.profile_products, key[1:], count)
+        for table, cells in for_ledger.items():
+            if cells:
+                columns = np.array(cells, np.int64).T
+                self.ledger.add(Table(table), Entries(columns[1:-1], columns[-1]))
 
     def _add_row(self, truth: int, votes: Key, count: int) -> None:
         row = self.rows.setdefault(votes, {})

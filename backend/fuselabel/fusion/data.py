@@ -80,6 +80,9 @@ class Bank:
         active[list(self.classes)] = True
         return active
 
+    def is_active(self, labels: Ints) -> Mask:
+        return self.active.take(labels, mode="clip") & (labels >= 0) & (labels < len(self.active))
+
     @cached_property
     def knows(self) -> Mask:
         """By detector position and class id."""

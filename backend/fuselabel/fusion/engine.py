@@ -1,29 +1,20 @@
 """The calls that the server, the replay and the benchmarks share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import Bank, Correction, Detections, Detector, Frame, Proposal
 from fuselabel.fusion.evidence import tally
+from fuselabel.fusion.learned.forest import evaluate, flatten
+from fuselabel.fusion.learned.model import Model
+from fuselabel.fusion.learned.proposer import propose_learned
+from fuselabel.fusion.learned.training import fit_model
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.vote import propose_by_vote
 
 FIT_WINDOW = 2000
-
-
-@dataclass(frozen=True)
-class Model:
-    data: bytes
-
-    def to_bytes(self) -> bytes:
-        return self.data
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Model":
-        return cls(data)
 
 
 def refit_due(frames_learned: int, frames_at_last_fit: int) -> bool:
@@ -33,14 +24,16 @@ def refit_due(frames_learned: int, frames_at_last_fit: int) -> bool:
 def fit(
     examples: Sequence[tuple[Frame, Correction]], bank: Bank, settings: FusionSettings
 ) -> Model | None:
-    """The vote needs no fitted model."""
-    return None
+    """Fit to checked frames, oldest first. None if they are too few, or the method needs none."""
+    return fit_model(examples, bank, settings) if settings.method == "learned" else None
 
 
 def propose(
     frame: Frame, bank: Bank, counts: Counts, model: Model | None, settings: FusionSettings
 ) -> Proposal:
     """Fuse one frame. This changes nothing."""
+    if settings.method == "learned" and bank.detectors:
+        return propose_learned(frame, bank, counts, model, settings)
     return propose_by_vote(frame, bank, counts, settings)
 
 
@@ -52,3 +45,5 @@ def warm_up() -> None:
     counts = Counts()
     counts.add(tally(frame, Correction(boxes, labels, np.ones(1, np.bool_), boxes[:0]), bank))
     propose(frame, bank, counts, None, FusionSettings(method="vote"))
+    propose(frame, bank, counts, None, FusionSettings())
+    evaluate(flatten([]), boxes)

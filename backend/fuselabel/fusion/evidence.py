@@ -1,11 +1,15 @@
 """Turn a corrected frame into its share of the counts."""
 
 from collections import Counter
+from itertools import repeat
 
 import numpy as np
 
-from fuselabel.fusion.association import associate
+from fuselabel.fusion.association import Tuples, associate, vote_keys
 from fuselabel.fusion.data import ABSTAINED, MISSED, NOT_RUN, Bank, Correction, Frame
+from fuselabel.fusion.learned.answers import pool_answers
+from fuselabel.fusion.learned.ledger import observe
+from fuselabel.fusion.learned.pool import pool_frames
 from fuselabel.fusion.profiles import PROFILE_UNIT, decision_profiles, has_distribution
 from fuselabel.fusion.stack import Stack, stack_detections
 from fuselabel.fusion.tallies import BACKGROUND, Key, Table, Tally
@@ -14,28 +18,33 @@ from fuselabel.geometry import Floats, Ints, half_inside, match_boxes
 
 def tally(frame: Frame, correction: Correction, bank: Bank) -> Tally:
     """What this frame adds to the counts. It depends on nothing learned and on no setting."""
-    return Tally(_published_cells(frame, stack_detections(frame, bank), correction, bank))
+    cells = _published_cells(frame, correction, bank)
+    observed = observe(pool_frames([frame], bank), pool_answers([correction], bank), bank)
+    for table, (places, amounts) in observed.items():
+        keys = zip(repeat(table.value), *places.tolist(), strict=False)
+        for key, amount in zip(keys, amounts.tolist(), strict=True):
+            cells[key] = cells.get(key, 0) + amount
+    return Tally(cells)
 
 
-def vote_keys(votes: Ints, bank: Bank) -> list[Key]:
-    """Each tuple as (detector id, vote, detector id, vote, ...), whatever the bank's order."""
-    order = sorted(range(len(bank.ids)), key=bank.ids.__getitem__)
-    keys = np.empty((len(votes), 2 * len(order)), np.int64)
-    keys[:, ::2], keys[:, 1::2] = sorted(bank.ids), votes[:, order]
-    return list(map(tuple, keys.tolist()))
-
-
-def _published_cells(
-    frame: Frame, stack: Stack, correction: Correction, bank: Bank
-) -> dict[Key, int]:
+def match_tuples(stack: Stack, correction: Correction, bank: Bank) -> tuple[Tuples, Ints]:
+    """The published association, and each tuple's object in the correction (or -1)."""
     tuples = associate(stack, bank)
-    boxes = tuples.boxes.reshape(-1, correction.boxes.shape[1])
-    partner, _ = match_boxes(boxes, correction.boxes)
+    # A frame with no detections cannot tell which kind of box it has none of.
+    tuples = tuples._replace(boxes=tuples.boxes.reshape(-1, correction.boxes.shape[1]))
+    return tuples, match_boxes(tuples.boxes, correction.boxes)[0]
+
+
+def _published_cells(frame: Frame, correction: Correction, bank: Bank) -> dict[Key, int]:
+    stack = stack_detections(frame, bank)
+    tuples, partner = match_tuples(stack, correction, bank)
     # An object of an archived class is neither an object to find nor background.
-    active = np.array([label in bank.classes for label in correction.labels.tolist()], np.bool_)
+    active = bank.is_active(correction.labels)
     truth = np.append(correction.labels, BACKGROUND)[partner]
     counted = np.where(
-        partner >= 0, np.append(active, False)[partner], ~half_inside(boxes, correction.ignored)
+        partner >= 0,
+        np.append(active, False)[partner],
+        ~half_inside(tuples.boxes, correction.ignored),
     )
     unseen = active.copy()
     unseen[partner[partner >= 0]] = False

@@ -19,6 +19,10 @@ class Table(IntEnum):
     PROFILE = 2  # true class, detector, class: sums of the profiles that hold distributions
     GRAM = 3  # detector, class, detector, class: sums of their products
     SOFT_BKS = 4  # as BKS: the objects counted in PROFILE and GRAM
+    SCORES = 5  # detector, score bin, outcome (0 false alarm, 1 loose, 2 fitting)
+    NAMED = 6  # detector, its label, true class: confusion among the objects it found
+    OFFSETS = 7  # detector, its label, box column: sums of offsets, then of their squares
+    FINDABLE = 8  # detector: objects of classes it knows, on frames where it ran
 
 
 _decoder = msgspec.msgpack.Decoder(dict[tuple[int, ...], int])

@@ -52,6 +52,15 @@ def good_fit_iou(boxes: Floats, row: int) -> float:
 
 
 @kernel
+def iou_thresholds(boxes: Floats) -> tuple[Floats, Floats]:
+    """`same_object_iou` and `good_fit_iou` of every box."""
+    same_object, good_fit = np.empty(len(boxes)), np.empty(len(boxes))
+    for row in range(len(boxes)):
+        same_object[row], good_fit[row] = same_object_iou(boxes, row), good_fit_iou(boxes, row)
+    return same_object, good_fit
+
+
+@kernel
 def heading_difference(yaw: float, reference: float) -> float:
     """The turn from `reference` to `yaw` within a quarter circle: a flipped box is the same box."""
     turn = yaw - reference

@@ -112,12 +112,18 @@ def _iou_matrix(a: Floats, b: Floats) -> Floats:
 
 
 @kernel
+def mostly_inside(boxes: Floats, row: int, regions: Floats) -> bool:
+    size, inside = max(box_size(boxes, row), TINY), False
+    for region in range(len(regions)):
+        inside |= pair_intersection(boxes, row, regions, region) / size >= 0.5
+    return inside
+
+
+@kernel
 def _half_inside(boxes: Floats, regions: Floats) -> Mask:
     inside = np.zeros(len(boxes), np.bool_)
-    for i in range(len(boxes)):
-        size = max(box_size(boxes, i), TINY)
-        for j in range(len(regions)):
-            inside[i] |= pair_intersection(boxes, i, regions, j) / size >= 0.5
+    for row in range(len(boxes)):
+        inside[row] = mostly_inside(boxes, row, regions)
     return inside
 
 

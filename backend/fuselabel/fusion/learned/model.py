@@ -1,0 +1,128 @@
+"""The fitted model as data, and what it or the prior says of candidates."""
+
+import io
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from scipy.special import expit
+
+from fuselabel.fusion.data import Bank, Frame
+from fuselabel.fusion.learned.candidates import Candidates
+from fuselabel.fusion.learned.features import (
+    PRIOR_WEIGHTS,
+    Features,
+    Hypotheses,
+    general_terms,
+)
+from fuselabel.fusion.learned.forest import Forest, evaluate
+from fuselabel.fusion.settings import FusionSettings
+from fuselabel.geometry import Floats, Ints, Mask
+from fuselabel.geometry.offsets import shift_boxes
+
+FORMAT = 1
+"""Raise it whenever the features change: stored models are then ignored until the next fit."""
+LARGEST_SHIFT = 0.25
+
+
+class Predictor(NamedTuple):
+    weights: Floats
+    forest: Forest
+
+    def predict(self, terms: Floats, traits: Floats) -> Floats:
+        return terms @ self.weights + evaluate(self.forest, traits)
+
+
+class Predictors(NamedTuple):
+    real: Predictor
+    fits: Predictor
+    label: Predictor
+    shifts: list[Predictor]
+    """One for each box column."""
+
+
+class Model(msgspec.Struct, frozen=True, eq=False):
+    """Everything that is refitted in the background."""
+
+    detectors: tuple[int, ...] = ()
+    line_ups: tuple[tuple[bool, ...], ...] = ()
+    """Which of the detectors ran, for each combination that the fit saw enough of."""
+    predictors: Predictors | None = None
+    risk_quantiles: Floats = msgspec.field(default_factory=lambda: np.zeros(1))
+    """Of the chance of being wrong, among boxes that would be shown."""
+
+    def predictors_for(self, frame: Frame, bank: Bank) -> Predictors | None:
+        """None where the fit never saw such evidence. The counts then carry fusion alone."""
+        line_up = tuple(detector_id in frame.detections for detector_id in bank.ids)
+        return self.predictors if bank.ids == self.detectors and line_up in self.line_ups else None
+
+    def to_bytes(self) -> bytes:
+        return msgspec.msgpack.encode((FORMAT, self), enc_hook=_pack_array)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Model":
+        version, content = msgspec.msgpack.decode(data, type=tuple[int, msgspec.Raw])
+        if version != FORMAT:
+            return cls()
+        return msgspec.msgpack.decode(content, type=cls, dec_hook=_unpack_array)
+
+
+def _pack_array(array: Floats | Ints) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _unpack_array(_: type, data: bytes) -> Any:
+    return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+class Beliefs(NamedTuple):
+    boxes: Floats
+    real: Floats
+    """The chance that the candidate adds an object to the surer ones."""
+    fits: Floats
+    """The chance that its box then needs no moving."""
+    classes: Ints
+    class_chances: Floats
+
+    @property
+    def risk(self) -> Floats:
+        """The chance that the box needs any correction."""
+        return 1 - self.real * self.fits * self.class_chances[:, 0]
+
+    def worth_showing(self, costs: FusionSettings) -> Mask:
+        """Whether showing the box is expected to save more time than it wastes."""
+        relabelling = costs.wrong_class_seconds * (1 - self.class_chances[:, 0])
+        fixing = self.fits * relabelling + (1 - self.fits) * costs.loose_seconds
+        return self.real * (costs.missed_seconds - fixing) > (1 - self.real) * costs.false_seconds
+
+
+def prior_beliefs(found: Candidates) -> Beliefs:
+    real, fits = expit(general_terms(found) @ PRIOR_WEIGHTS).T
+    return Beliefs(found.boxes, real, fits, found.classes, found.class_chances)
+
+
+def corrected_boxes(boxes: Floats, features: Features, shifts: list[Predictor]) -> Floats:
+    offsets = np.empty(boxes.shape)
+    for column, shift in enumerate(shifts):
+        offsets[:, column] = shift.predict(features.box_terms[column], features.box_traits)
+    return shift_boxes(boxes, offsets.clip(-LARGEST_SHIFT, LARGEST_SHIFT))
+
+
+def fitted_beliefs(
+    found: Candidates, features: Features, hypotheses: Hypotheses, predictors: Predictors
+) -> Beliefs:
+    chances = found.class_chances.copy()
+    logits = predictors.label.predict(hypotheses.logits[:, None], hypotheses.traits)
+    chances[hypotheses.candidates, hypotheses.places] = expit(logits)
+    unlisted = 1 - found.class_chances.sum(axis=1, keepdims=True)
+    chances /= chances.sum(axis=1, keepdims=True) + unlisted
+    ranking = np.arange(len(chances))[:, None], (-chances).argsort(axis=1, kind="stable")
+    return Beliefs(
+        boxes=corrected_boxes(found.boxes, features, predictors.shifts),
+        real=expit(predictors.real.predict(features.terms, features.traits)),
+        fits=expit(predictors.fits.predict(features.terms, features.traits)),
+        classes=found.classes[ranking],
+        class_chances=chances[ranking],
+    )

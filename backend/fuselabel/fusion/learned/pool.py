@@ -1,0 +1,97 @@
+"""The detections of one frame or of many, in one set of arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fuselabel.fusion.data import Bank, Frame
+from fuselabel.fusion.learned.scores import score_bins
+from fuselabel.fusion.stack import stack_detections
+from fuselabel.geometry import Floats, Ints, Mask
+from fuselabel.geometry.arrays import kernel
+from fuselabel.geometry.overlap import overlapping_pairs
+
+REPEAT_IOU = 0.8
+
+
+class Namings(NamedTuple):
+    """The labels that a detector gave each box: its own, and those of its repeats."""
+
+    starts: Ints
+    labels: Ints
+    sources: Ints
+    bins: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Boxes by frame, then detector, then falling score, without a detector's own repeats."""
+
+    boxes: Floats
+    labels: Ints
+    scores: Floats
+    bins: Ints
+    frames: Ints
+    sources: Ints
+    """Positions in the bank."""
+    rows: Ints
+    """Rows in the detector's own detections."""
+    namings: Namings
+    ran: Mask
+    """By frame and source."""
+    sizes: Floats
+    """Each frame's width and height, or ones."""
+
+
+def run_starts(owners: Ints, count: int) -> Ints:
+    """Where the run of each owner starts in a sorted array, and where the last one ends."""
+    return owners.searchsorted(np.arange(count + 1))
+
+
+def pool_frames(frames: Sequence[Frame], bank: Bank) -> Pool:
+    stacks = [stack_detections(frame, bank) for frame in frames]
+    filled = [stack for stack in stacks if len(stack.labels)] or stacks[:1]
+    boxes = np.concatenate([stack.boxes for stack in filled])
+    labels = np.concatenate([stack.labels for stack in filled])
+    scores = np.concatenate([stack.scores for stack in filled])
+    starts = np.array([stack.starts for stack in stacks])
+    lengths = (starts[:, 1:] - starts[:, :-1]).ravel()
+    groups = np.arange(len(lengths)).repeat(lengths)
+    order = np.lexsort((-scores, groups))
+    order = order[(bank.is_active(labels) & np.isfinite(scores))[order]]
+    originals = _find_originals(boxes[order], run_starts(groups[order], len(lengths)))
+    is_original = originals == np.arange(len(order))
+    kept, named = order[is_original], order[originals.argsort(kind="stable")]
+    owners, sources = np.divmod(groups, max(len(bank.ids), 1))
+    bins = score_bins(scores)
+    naming_starts = np.append(0, np.bincount(originals)[is_original.nonzero()[0]].cumsum())
+    return Pool(
+        boxes=boxes[kept],
+        labels=labels[kept],
+        scores=scores[kept],
+        bins=bins[kept],
+        frames=owners[kept],
+        sources=sources[kept],
+        rows=kept - (lengths.cumsum() - lengths)[groups[kept]],
+        namings=Namings(naming_starts, labels[named], sources[named], bins[named]),
+        ran=np.array([stack.ran for stack in stacks]),
+        sizes=np.array([frame.size or (1, 1) for frame in frames], np.float64),
+    )
+
+
+@kernel
+def _find_originals(boxes: Floats, groups: Ints) -> Ints:
+    """Many detectors list one box under several classes. Point each at the surest of them."""
+    originals = np.empty(len(boxes), np.int64)
+    for group in range(len(groups) - 1):
+        first, own = groups[group], boxes[groups[group] : groups[group + 1]]
+        starts, columns, overlaps = overlapping_pairs(own, own)
+        for i in range(len(own)):
+            originals[first + i], best = first + i, REPEAT_IOU
+            for slot in range(starts[i], starts[i + 1]):
+                j = columns[slot]
+                if j < i and originals[first + j] == first + j and overlaps[slot] > best:
+                    originals[first + i], best = first + j, overlaps[slot]
+    return originals

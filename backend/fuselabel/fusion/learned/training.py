@@ -1,0 +1,155 @@
+"""Fit the model to checked frames."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import expit
+
+from fuselabel.fusion.association import vote_keys
+from fuselabel.fusion.data import Bank, Correction, Frame
+from fuselabel.fusion.evidence import match_tuples
+from fuselabel.fusion.learned.answers import IGNORED, Answers, claim_objects, pool_answers
+from fuselabel.fusion.learned.candidates import BksRows, find_candidates
+from fuselabel.fusion.learned.features import PRIOR_WEIGHTS, Features, class_hypotheses, describe
+from fuselabel.fusion.learned.forest import grow_forest
+from fuselabel.fusion.learned.ledger import Ledger, observe
+from fuselabel.fusion.learned.model import (
+    LARGEST_SHIFT,
+    Model,
+    Predictor,
+    Predictors,
+    corrected_boxes,
+    fitted_beliefs,
+)
+from fuselabel.fusion.learned.pool import pool_frames
+from fuselabel.fusion.learned.reliability import assess
+from fuselabel.fusion.settings import FusionSettings
+from fuselabel.fusion.stack import stack_detections
+from fuselabel.fusion.tallies import Key
+from fuselabel.geometry import Floats, Ints, Mask
+from fuselabel.geometry.offsets import box_offsets
+
+Example: TypeAlias = tuple[Frame, Correction]
+
+LEAST_FRAMES = 3
+LEAST_OBJECTS = 10
+MOST_BOXES = 400_000
+HOLD_OUT_EVERY = 5
+LOGISTIC_RIDGE = 10.0
+BOX_RIDGE = 100.0
+ACCEPTED_WEIGHT = 0.3
+"""An accepted box is fusion's own output: it says only that the truth was near."""
+QUANTILES = np.linspace(0, 1, 201)
+NEWTON_STEPS = 10
+RELABEL = False
+
+
+def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings) -> Model | None:
+    examples = _latest_within_budget(examples)
+    if len(examples) < LEAST_FRAMES or not bank.detectors:
+        return None
+    pool = pool_frames([frame for frame, _ in examples], bank)
+    answers = pool_answers([correction for _, correction in examples], bank)
+    if not len(pool.labels):
+        return None
+    ledger = Ledger()
+    for table, entries in observe(pool, answers, bank).items():
+        ledger.add(table, entries)
+    found = find_candidates(pool, assess(ledger, pool, bank), _bks_rows(examples, bank), bank)
+    objects, fits = claim_objects(found.boxes, found.labels, found.frames, 1, answers)
+    real, judged = objects >= 0, objects != IGNORED
+    if real.sum() < LEAST_OBJECTS:
+        return None
+
+    features = describe(found, pool)
+    held_out = found.frames % HOLD_OUT_EVERY == 0
+    shifts = _fit_shifts(found.boxes, features, objects, answers, held_out)
+    if RELABEL:
+        boxes = corrected_boxes(found.boxes, features, shifts)
+        objects, fits = claim_objects(boxes, found.labels, found.frames, 1, answers)
+        real, judged = objects >= 0, objects != IGNORED
+    hypotheses = class_hypotheses(found, pool, features.traits)
+    known = real[hypotheses.candidates]
+    rows = hypotheses.candidates[known]
+    is_true = found.classes[rows, hypotheses.places[known]] == answers.labels[objects[rows]]
+    label_forest = grow_forest(
+        "binary", hypotheses.traits[known], 1.0 * is_true, hypotheses.logits[known], held_out[rows]
+    )
+    predictors = Predictors(
+        real=_fit_chance(features, judged, real, PRIOR_WEIGHTS[:, 0], held_out),
+        fits=_fit_chance(features, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
+        label=Predictor(np.ones(1), label_forest),
+        shifts=shifts,
+    )
+    beliefs = fitted_beliefs(found, features, hypotheses, predictors)
+    risks = beliefs.risk[judged & beliefs.worth_showing(settings)]
+    line_ups = Counter(map(tuple, pool.ran.tolist()))
+    return Model(
+        detectors=bank.ids,
+        line_ups=tuple(ran for ran, frames in line_ups.items() if frames >= LEAST_FRAMES),
+        predictors=predictors,
+        risk_quantiles=np.quantile(risks, QUANTILES) if len(risks) else np.ones(1),
+    )
+
+
+def _latest_within_budget(examples: Sequence[Example]) -> Sequence[Example]:
+    """Crowded frames shorten the window, so that a fit's time and memory stay bounded."""
+    sizes = [sum(len(d.labels) for d in frame.detections.values()) for frame, _ in examples]
+    affordable = int(np.cumsum(sizes[::-1]).searchsorted(MOST_BOXES))
+    return examples[-max(affordable, LEAST_FRAMES) :]
+
+
+def _bks_rows(examples: Sequence[Example], bank: Bank) -> BksRows:
+    votes, labels = [], []
+    for frame, correction in examples:
+        tuples, partner = match_tuples(stack_detections(frame, bank), correction, bank)
+        votes.append(tuples.votes[partner >= 0])
+        labels.append(correction.labels[partner[partner >= 0]])
+    rows: dict[Key, Counter[int]] = defaultdict(Counter)
+    keys = vote_keys(np.concatenate(votes), bank)
+    for key, label in zip(keys, np.concatenate(labels).tolist(), strict=True):
+        rows[key][label] += 1
+    return rows
+
+
+def _fit_chance(
+    features: Features, rows: Mask, outcomes: Mask, prior: Floats, held_out: Mask
+) -> Predictor:
+    terms, targets = features.terms[rows], 1.0 * outcomes[rows]
+    weights = fit_logistic(terms, targets, np.pad(prior, (0, terms.shape[1] - len(prior))))
+    forest = grow_forest("binary", features.traits[rows], targets, terms @ weights, held_out[rows])
+    return Predictor(weights, forest)
+
+
+def fit_logistic(terms: Floats, targets: Floats, prior: Floats) -> Floats:
+    """Logistic regression whose ridge pulls towards `prior`, not towards zero."""
+    weights, ridge = prior.copy(), LOGISTIC_RIDGE * np.eye(len(prior))
+    for _ in range(NEWTON_STEPS):
+        chances = expit(terms @ weights)
+        scaled = terms * np.sqrt(np.maximum(chances * (1 - chances), 1e-3))[:, None]
+        gradient = terms.T @ (targets - chances) - ridge @ (weights - prior)
+        step = np.linalg.solve(scaled.T @ scaled + ridge, gradient)
+        length = float(np.sqrt(np.mean((terms @ step) ** 2)))
+        weights += step / max(1.0, length / 1.5)
+        if length < 0.05:
+            break
+    return weights
+
+
+def _fit_shifts(
+    boxes: Floats, features: Features, objects: Ints, answers: Answers, held_out: Mask
+) -> list[Predictor]:
+    rows = objects >= 0
+    offsets = box_offsets(answers.boxes[objects[rows]], boxes[rows])
+    weights = np.where(answers.measured[objects[rows]], 1.0, ACCEPTED_WEIGHT)
+    traits, shifts = features.box_traits[rows], []
+    for column, targets in enumerate(offsets.clip(-LARGEST_SHIFT, LARGEST_SHIFT).T):
+        terms = features.box_terms[column, rows]
+        weighted = terms.T * weights
+        ridge = BOX_RIDGE * np.eye(terms.shape[1])
+        linear = np.linalg.solve(weighted @ terms + ridge, weighted @ targets)
+        forest = grow_forest("l2", traits, targets, terms @ linear, held_out[rows], weights)
+        shifts.append(Predictor(linear, forest))
+    return shifts

@@ -1,0 +1,1 @@
+"""Simulate labelling a replay set with the server's own fusion, and count the corrections."""
