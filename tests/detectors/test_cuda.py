@@ -46,6 +46,16 @@ def test_graphs_of_several_shapes_give_the_modules_outputs():
     assert len(network.graphs) == 6
 
 
+def test_overlapped_batches_come_back_in_order():
+    module = CachesItsGrid()
+    network = runtime.accelerate(module, "grid", resizable=True)
+    images = [torch.rand(1, 3, 400, 400 + 8 * (n % 3), device="cuda") for n in range(60)]
+    for _ in range(3):
+        outputs = runtime.by_shape(network, torch.Tensor.cpu, [(image,) for image in images])
+        for image, output in zip(images, outputs, strict=True):
+            torch.testing.assert_close(output, module(image)[0][0].cpu(), atol=0.01, rtol=0)
+
+
 def test_a_network_that_overflows_half_precision_stays_in_float32():
     network = runtime.accelerate(CachesItsGrid(gain=1e6), "overflows", resizable=True)
     [output] = network(torch.rand(2, 3, 32, 32, device="cuda"))

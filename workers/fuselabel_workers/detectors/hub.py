@@ -6,7 +6,7 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RepositoryNotFoundError
-from huggingface_hub.utils import disable_progress_bars
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from fuselabel.detector_specs import is_hub_id
 from fuselabel_workers.detectors.interface import LoadError, describe

@@ -1,5 +1,6 @@
 """One model seen mirrored, at another scale or tile by tile; boxes come back in the original."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -72,16 +73,15 @@ class ViewedModel:
 
 
 def _size(image: Pixels, scale: float = 1) -> NDArray[np.int64]:
-    return np.ceil(np.array(image.shape[1::-1]) * scale).astype(np.int64)
+    return np.array([math.ceil(length * scale) for length in image.shape[1::-1]])
 
 
 def _shrunk_in_place(image: Pixels, scale: float) -> Pixels:
     """For networks of one input size: a smaller picture in the corner of a canvas as large."""
     width, height = _size(image, scale).tolist()
     canvas = np.full(image.shape, GREY, np.uint8)
-    canvas[:height, :width] = Image.fromarray(image).resize(
-        (width, height), Image.Resampling.BILINEAR
-    )
+    small = Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR)
+    canvas[:height, :width] = np.asarray(small)
     return canvas
 
 

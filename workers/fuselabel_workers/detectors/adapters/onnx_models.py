@@ -1,7 +1,7 @@
 """ONNX exports of YOLO models, told apart by the shape of their output."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import onnxruntime
@@ -9,7 +9,7 @@ import torch
 
 from fuselabel_workers.detectors import runtime, settings
 from fuselabel_workers.detectors.adapters.yolo import YoloModel, from_anchors, from_final_rows
-from fuselabel_workers.detectors.interface import Found, LoadError, Model
+from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels
 from fuselabel_workers.detectors.weights import existing_file, fingerprint, names_beside, reading
 
 Decoder = Callable[[torch.Tensor], list[Found]]
@@ -41,10 +41,16 @@ class OnnxModel(YoloModel):
         self.stride = int(metadata.get("stride", self.stride))
         self._fixed_batch = shape[0] if isinstance(shape[0], int) else 1
         has_extras = metadata.get("task") in ("segment", "pose")
+        self.network = lambda image: (self._output(image),)
         self._decode = self._layout(path, has_extras)
 
-    def run(self, batch: torch.Tensor) -> list[Found]:
-        return [self._decode(self._output(image))[0] for image in batch.split(1)]
+    def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
+        # One by one: many exports take no more, and some give outputs of differing lengths.
+        predict_one = super().predict
+        return [predict_one([image], scale)[0] for image in images]
+
+    def decode(self, output: torch.Tensor) -> list[Found]:
+        return self._decode(output)[:1]
 
     def _output(self, image: torch.Tensor) -> torch.Tensor:
         feed = image.to("cpu", INPUT_TYPES[self._input.type]).expand(self._fixed_batch, -1, -1, -1)

@@ -1,12 +1,12 @@
 """torchvision's Faster R-CNN, RetinaNet, FCOS and SSD, by name or with weights of one's own."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torchvision import models
 from torchvision.models import detection
@@ -71,6 +71,8 @@ def _own(name: str, path: Path) -> tuple[Any, list[str], Path]:
 class TorchvisionModel(Model):
     """The library's resizing, anchors and box coding, around its accelerated heavy layers."""
 
+    network: runtime.Network
+
     def __init__(self, model: Any, names: list[str], version: str, architecture: str) -> None:
         self._model = model
         has_background = isinstance(model, detection.FasterRCNN | detection.ssd.SSD)
@@ -93,15 +95,19 @@ class TorchvisionModel(Model):
         ).eval()
         resized = [transform([runtime.to_tensor(image) / 255])[0] for image in images]
         inputs = [(each.tensors, torch.tensor(each.image_sizes)) for each in resized]
-        results = runtime.by_shape(self._run, inputs)
+        results = runtime.by_shape(
+            lambda batch, sizes: (batch, sizes, *self.network(batch)), self._decode, inputs
+        )
         return [
-            replace(found, boxes=found.boxes * np.tile(_gain(each, image), 2))
+            replace(found, boxes=found.boxes * _gain(each, image))
             for found, each, image in zip(results, resized, images, strict=True)
         ]
 
-    def _run(self, batch: torch.Tensor, sizes: torch.Tensor) -> list[Found]:
+    @abstractmethod
+    def _decode(
+        self, batch: torch.Tensor, sizes: torch.Tensor, *outputs: torch.Tensor
+    ) -> list[Found]:
         """`sizes` are the images' heights and widths before padding."""
-        raise NotImplementedError
 
     def _make_anchors(self, size: torch.Size, levels: tuple[torch.Size, ...]) -> torch.Tensor:
         generator = getattr(self._model, "rpn", self._model).anchor_generator
@@ -118,9 +124,11 @@ class OneStageModel(TorchvisionModel):
             networks.OneStage(model), self._key, resizable=self.resizable
         )
 
-    def _run(self, batch: torch.Tensor, sizes: torch.Tensor) -> list[Found]:
+    def _decode(
+        self, batch: torch.Tensor, sizes: torch.Tensor, *outputs: torch.Tensor
+    ) -> list[Found]:
         model = self._model
-        offsets, scores, *levels = self.network(batch)
+        offsets, scores, *levels = outputs
         anchors = self._anchors(batch.shape[2:], tuple(level.shape[2:] for level in levels))
         scores, best = strongest(scores)
         offsets = offsets.take_along_dim(best[..., None], dim=1)
@@ -144,9 +152,11 @@ class TwoStageModel(TorchvisionModel):
         )
         self._level_names = list(model.backbone(torch.zeros(1, 3, 64, 64, device=runtime.device())))
 
-    def _run(self, batch: torch.Tensor, sizes: torch.Tensor) -> list[Found]:
+    def _decode(
+        self, batch: torch.Tensor, sizes: torch.Tensor, *outputs: torch.Tensor
+    ) -> list[Found]:
         rpn, heads = self._model.rpn, self._model.roi_heads
-        objectness, offsets, *levels = self.network(batch)
+        objectness, offsets, *levels = outputs
         shapes = tuple(level.shape[2:] for level in levels)
         anchors = self._anchors(batch.shape[2:], shapes)
         per_cell = len(anchors) // sum(shape.numel() for shape in shapes)
@@ -177,8 +187,9 @@ class TwoStageModel(TorchvisionModel):
         )
 
 
-def _gain(resized: ImageList, image: Pixels) -> Any:
-    return np.divide(image.shape[1::-1], resized.image_sizes[0][::-1])
+def _gain(resized: ImageList, image: Pixels) -> list[float]:
+    height, width = resized.image_sizes[0]
+    return [image.shape[1] / width, image.shape[0] / height] * 2
 
 
 def _clipped(boxes: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:

@@ -57,7 +57,9 @@ class QueryModel(Model):
         self.resizable = "height" not in self._size and not padded
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
-        outputs = runtime.by_shape(self._run, [self._inputs(image, scale) for image in images])
+        outputs = runtime.by_shape(
+            self.network, _as_arrays, [self._inputs(image, scale) for image in images]
+        )
         results = []
         for (boxes, scores), image in zip(outputs, images, strict=True):
             height, width = image.shape[:2]
@@ -75,9 +77,10 @@ class QueryModel(Model):
         )
         return tuple(inputs[name] for name in self._input_names)
 
-    def _run(self, *inputs: torch.Tensor) -> list[tuple[Any, Any]]:
-        boxes, scores = (output.cpu() for output in self.network(*inputs))
-        return list(zip(box_convert(boxes, "cxcywh", "xyxy").numpy(), scores.numpy(), strict=True))
+
+def _as_arrays(boxes: torch.Tensor, scores: torch.Tensor) -> list[tuple[Any, Any]]:
+    corners = box_convert(boxes.cpu(), "cxcywh", "xyxy")
+    return list(zip(corners.numpy(), scores.cpu().numpy(), strict=True))
 
 
 class FixedClassModel(QueryModel):

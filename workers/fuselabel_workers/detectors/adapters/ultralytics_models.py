@@ -69,8 +69,7 @@ class UltralyticsModel(YoloModel):
             _Predictions(model.fuse(verbose=False).float()), self.version, resizable=self.resizable
         )
 
-    def run(self, batch: torch.Tensor) -> list[Found]:
-        [output] = self.network(batch)
+    def decode(self, output: torch.Tensor) -> list[Found]:
         if self.stretches:
             boxes = box_convert(output[..., :4], "cxcywh", "xyxy")
             boxes *= boxes.new_tensor(self.input_size[::-1] * 2)

@@ -25,14 +25,20 @@ class YoloModel(Model):
     """Height and width. A resizable model's input shrinks to fit the image, in steps of stride."""
     stride = 32
     stretches = False
+    network: runtime.Network
+    """Takes a batch of RGB images scaled from 0 to 1."""
 
     @abstractmethod
-    def run(self, batch: torch.Tensor) -> list[Found]:
-        """Find boxes, in the input's pixels, in a batch of RGB images scaled from 0 to 1."""
+    def decode(self, output: torch.Tensor) -> list[Found]:
+        """From the network's output to boxes in the input's pixels."""
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
         fitted = [self._letterbox(image, scale) for image in images]
-        results = runtime.by_shape(lambda batch: self.run(batch / 255), [f[:1] for f in fitted])
+        results = runtime.by_shape(
+            lambda batch: self.network(batch.float().div_(255)),
+            self.decode,
+            [each[:1] for each in fitted],
+        )
         return [
             replace(found, boxes=(found.boxes - offset) / gain)
             for found, (_, offset, gain) in zip(results, fitted, strict=True)

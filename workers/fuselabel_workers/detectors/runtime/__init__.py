@@ -4,6 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import starmap
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 from fuselabel_workers.detectors import settings
 from fuselabel_workers.detectors.interface import LoadError, Pixels
 from fuselabel_workers.detectors.runtime.checks import Network, Tensors
+from fuselabel_workers.detectors.runtime.cuda import CHUNK, CudaNetwork, one_ahead
 
 __all__ = ["Network", "Tensors", "accelerate", "batch_size", "by_shape", "device", "to_tensor"]
 
@@ -46,8 +48,6 @@ def accelerate(module: torch.nn.Module, key: str, *, resizable: bool) -> Network
 
         return CpuNetwork(module, key, resizable)
     if device().type == "cuda":
-        from fuselabel_workers.detectors.runtime.cuda import CudaNetwork
-
         return CudaNetwork(module)
     return module
 
@@ -61,13 +61,27 @@ def to_tensor(image: Pixels) -> torch.Tensor:
     return (tensor.flip(1) if mirrored else tensor).permute(2, 0, 1)
 
 
-def by_shape(run: Callable[..., Sequence[Result]], inputs: Sequence[Tensors]) -> list[Result]:
-    """Join batches of one where their shapes agree; `run` gives one result per row."""
+def by_shape(
+    start: Network, finish: Callable[..., Sequence[Result]], inputs: Sequence[Tensors]
+) -> list[Result]:
+    """Join batches of one where their shapes agree, and give `finish(*start(*batch))` row by row.
+
+    On a GPU, `start` is at work on the next batch while `finish` waits for its small results.
+    """
     groups = defaultdict(list)
     for index, tensors in enumerate(inputs):
         groups[tensors[0].shape].append(index)
+    pieces = [
+        group[i : i + CHUNK] for group in groups.values() for i in range(0, len(group), CHUNK)
+    ]
+    batches = (
+        tuple(map(torch.cat, zip(*(inputs[index] for index in piece), strict=True)))
+        for piece in pieces
+    )
+    outputs = (
+        one_ahead(start, batches, device()) if device().type == "cuda" else starmap(start, batches)
+    )
     results: dict[int, Result] = {}
-    for indices in groups.values():
-        batch = map(torch.cat, zip(*(inputs[index] for index in indices), strict=True))
-        results.update(zip(indices, run(*batch), strict=True))
+    for piece, output in zip(pieces, outputs, strict=True):
+        results.update(zip(piece, finish(*output), strict=True))
     return [results[index] for index in range(len(inputs))]

@@ -1,10 +1,11 @@
 """On a GPU, networks run in half precision, and shapes that recur are replayed as CUDA graphs."""
 
-import copy
 import logging
 import threading
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -14,8 +15,8 @@ from torch.utils.weak import WeakTensorKeyDictionary
 
 from fuselabel_workers.detectors.interface import describe
 from fuselabel_workers.detectors.runtime import checks
-from fuselabel_workers.detectors.runtime.checks import Tensors
-from fuselabel_workers.detectors.runtime.folding import fold_batch_norms
+from fuselabel_workers.detectors.runtime.checks import Network, Tensors
+from fuselabel_workers.detectors.runtime.halving import halved
 
 # Every new shape costs cuDNN a search and us a capture, so batches come in two sizes: this, and 1.
 CHUNK = 8
@@ -47,7 +48,7 @@ class _Borrowed(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.tensors: list[torch.Tensor] = []
-        self._made = WeakTensorKeyDictionary()
+        self._made = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         read = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
@@ -57,24 +58,6 @@ class _Borrowed(TorchDispatchMode):
             if isinstance(each, torch.Tensor):
                 self._made[each] = True
         return result
-
-
-class _HalfGroupNorm(torch.nn.Module):
-    """PyTorch's own converts to float32 and to channels-first, and back."""
-
-    def __init__(self, norm: torch.nn.GroupNorm) -> None:
-        super().__init__()
-        self.norm = norm
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        norm = self.norm
-        pixels = x.permute(0, 2, 3, 1)
-        groups = pixels.reshape(len(x), -1, norm.num_groups, norm.num_channels // norm.num_groups)
-        variance, mean = torch.var_mean(groups, dim=(1, 3), keepdim=True, correction=0)
-        gain = norm.weight.view(groups.shape[2:]) * (variance.float() + norm.eps).rsqrt()
-        shift = norm.bias.view(groups.shape[2:]) - mean * gain
-        normalised = torch.addcmul(shift.to(x.dtype), groups, gain.to(x.dtype))
-        return normalised.view(pixels.shape).permute(0, 3, 1, 2)
 
 
 class CudaNetwork:
@@ -107,7 +90,7 @@ class CudaNetwork:
         original = self._module
         reference = original(*inputs)
         try:
-            self._module, self.half = _halved(original, inputs), True
+            self._module, self.half = halved(original, inputs), True
             checks.require_agreement(self._forward(inputs), reference, checks.HALF_PRECISION_ERROR)
         except Exception as error:
             logger.warning("Half precision failed, so float32 is used: %s", describe(error))
@@ -151,16 +134,34 @@ class CudaNetwork:
         return outputs
 
 
-def _halved(module: torch.nn.Module, example: Tensors) -> torch.nn.Module:
-    """A copy whose heavy layers hold the weights that autocast would make at every call."""
-    module = copy.deepcopy(module)
-    fold_batch_norms(module, example)
-    for layer in list(module.modules()):
-        if isinstance(layer, torch.nn.Conv2d):
-            layer.to(torch.float16, memory_format=torch.channels_last)
-        elif isinstance(layer, torch.nn.Linear):
-            layer.half()
-        for name, child in layer.named_children():
-            if type(child) is torch.nn.GroupNorm and child.affine:
-                setattr(layer, name, _HalfGroupNorm(child))
-    return module
+def one_ahead(
+    network: Network, batches: Iterable[Tensors], device: torch.device
+) -> Iterator[Tensors]:
+    """Yield each batch's outputs once the next batch has been started on a stream of its own."""
+    ours, background = torch.cuda.current_stream(device), _background_stream(device)
+    running: deque[tuple[Tensors, torch.cuda.Event]] = deque()
+
+    def oldest() -> Tensors:
+        outputs, done = running.popleft()
+        ours.wait_event(done)
+        return outputs
+
+    for batch in batches:
+        background.wait_stream(ours)
+        with torch.cuda.stream(background):
+            outputs = network(*batch)
+        # The allocator must know of each tensor that is used outside the stream that made it.
+        for tensors, stream in ((batch, background), (outputs, ours)):
+            for tensor in tensors:
+                if tensor.is_cuda:
+                    tensor.record_stream(stream)
+        running.append((outputs, background.record_event()))
+        if len(running) > 1:
+            yield oldest()
+    while running:
+        yield oldest()
+
+
+@cache
+def _background_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
