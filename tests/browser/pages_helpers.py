@@ -61,9 +61,10 @@ def saved(page, action):
 class ScriptedWorker:
     """Speaks the workers' protocol to a server that runs no models of its own."""
 
-    def __init__(self, url, token):
+    def __init__(self, live):
+        token = live.run("token", "--worker").stdout.strip()
         headers = {"Authorization": f"Bearer {token}", "Content-Type": protocol.CONTENT_TYPE}
-        self.http = httpx.Client(base_url=f"{url}/api/worker", headers=headers, timeout=60)
+        self.http = httpx.Client(base_url=f"{live.url}/api/worker", headers=headers, timeout=60)
 
     def send(self, path, message):
         response = self.http.post(path, content=msgspec.msgpack.encode(message))

@@ -141,7 +141,7 @@ def project_with_models(api):
 
 
 def test_detection_from_no_worker_to_failed_frames(page, live, api, project_with_models):
-    worker = ScriptedWorker(live.url, live.run("token", "--worker").stdout.strip())
+    worker = ScriptedWorker(live)
     page.clock.install()
     open_project(page, project_with_models)
     panel, alerts = region(page, "Detection"), page.get_by_role("alert")

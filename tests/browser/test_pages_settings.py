@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.pages_helpers import MARKUP, button, open_project, saved
+from tests.browser.pages_helpers import MARKUP, ScriptedWorker, button, open_project, saved
 
 
 def test_rename_and_delete(page, api):
@@ -89,6 +89,30 @@ def test_detectors(page, api):
     expect(row).to_contain_text("archived")
     button(row, "Restore").click()
     expect(row).to_contain_text("active")
+
+
+def test_a_classifier_is_no_detector_and_models_can_take_a_second_look(page, live, api, request):
+    cones = {"name": "cones", "kind": "external", "classes": ["cone"]}
+    project = api.create_project(classes=["car", "cone"], detectors=[cones])
+    request.addfinalizer(lambda: api.call("DELETE", f"/projects/{project}"))
+    open_project(page, project, "/settings/detectors")
+    button(page, "Add a detector").click()
+    page.get_by_text("Classifier", exact=True).click()
+    page.get_by_label("Spec").fill("hf:test/namer")
+    assert saved(page, "Add") == {"kind": "classifier", "spec": "hf:test/namer"}
+    ScriptedWorker(live).load({})
+    row = page.get_by_role("group", name="namer")
+    expect(row).to_contain_text("1 of 1 class mapped · suggests classes for drawn boxes")
+    expect(page.get_by_role("alert")).to_contain_text("No detector knows 1 classcar")
+    second_look = page.get_by_role("switch", name="Second look")
+    expect(second_look).to_have_count(0)
+
+    button(page, "Add a detector").click()
+    page.get_by_label("Spec").fill("hf:test/finder")
+    saved(page, "Add")
+    second_look.press("Space")
+    expect(second_look).to_be_checked()
+    assert api.project(project)["post_validation"]
 
 
 def test_fusion_shows_what_applies_and_sends_what_changed(page, api):

@@ -61,3 +61,10 @@ export function useProjectChange(onSuccess?: () => void) {
 export const activeClasses = (project: Project) => project.classes.filter((c) => !c.archived);
 
 export const isInUse = ({ status }: Detector) => status === "active" || status === "loading";
+
+/** The detectors that find boxes. A classifier only names the ones that people draw. */
+export const finders = (project: Project) =>
+  project.detectors.filter((d) => d.kind !== "classifier");
+
+export const hasModels = ({ detectors }: Project) =>
+  detectors.some(({ kind, status }) => kind === "model" && status !== "archived");

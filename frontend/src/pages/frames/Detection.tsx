@@ -15,7 +15,7 @@ import { Link } from "react-router";
 
 import type { Schemas } from "../../api/client";
 import common from "../common/common.module.css";
-import { useProject } from "../common/queries";
+import { finders, useProject } from "../common/queries";
 import { count, duration } from "../common/text";
 import { useDetectionControl } from "./useDetectionControl";
 
@@ -27,7 +27,7 @@ export function Detection() {
   const { loading, queued, paused, frames_per_second, seconds_left } = progress.detection;
   const control = useDetectionControl();
   const { total } = progress.frames;
-  const active = project.detectors.filter(({ status }) => status === "active");
+  const active = finders(project).filter(({ status }) => status === "active");
   const unavailable = project.detectors.filter(({ status }) => status === "unavailable");
   const waiting = progress.stalled.includes("models");
   const busy = !paused && !waiting && (queued > 0 || loading.length > 0);

@@ -2,7 +2,7 @@ import { Alert, Anchor, Box } from "@mantine/core";
 import { IconCube, IconTag } from "@tabler/icons-react";
 import { Link } from "react-router";
 
-import { activeClasses, useProject } from "../common/queries";
+import { activeClasses, hasModels, useProject } from "../common/queries";
 import { Empty } from "../common/states";
 import { useTitle } from "../common/useTitle";
 import { PhotoPicker } from "../upload/PhotoDrop";
@@ -33,7 +33,7 @@ export function FramesPage() {
         </Alert>
       )}
       <UploadReport projectId={project.id} />
-      {project.detectors.some(({ spec, status }) => spec && status !== "archived") && <Detection />}
+      {hasModels(project) && <Detection />}
       {progress.frames.total ? (
         <Box mt={-10}>
           <FilterBar />

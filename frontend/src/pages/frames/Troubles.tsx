@@ -3,7 +3,7 @@ import { IconAlertTriangle } from "@tabler/icons-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { Link } from "react-router";
 
-import { isInUse, useProject } from "../common/queries";
+import { finders, isInUse, useProject } from "../common/queries";
 import { count } from "../common/text";
 import { NO_FILTERS, useFilters } from "./filters";
 import { useDetectionControl } from "./useDetectionControl";
@@ -20,8 +20,8 @@ export function Troubles() {
   const [, filter] = useFilters();
   const control = useDetectionControl();
   const stalled = progress.stalled.filter((queue) => queue !== "models" || !paused);
-  const unavailable = project.detectors.filter(({ status }) => status === "unavailable");
-  const noneWorks = !project.detectors.some(isInUse);
+  const unavailable = finders(project).filter(({ status }) => status === "unavailable");
+  const noneWorks = !finders(project).some(isInUse);
   return (
     <>
       {stalled.length > 0 && (

@@ -16,6 +16,7 @@ import { Link, NavLink, Outlet, useMatch, useNavigate, useParams } from "react-r
 import { ApiError } from "../../api/client";
 import {
   activeClasses,
+  finders,
   isInUse,
   progressQuery,
   projectQuery,
@@ -92,7 +93,7 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
     if (onFramesPage) scrollTo(0, 0);
     else void navigate(page);
   };
-  const detectors = project.detectors.filter(isInUse);
+  const detectors = finders(project).filter(isInUse);
   const start = { leftSection: <IconPlayerPlayFilled size={15} />, children: "Start labelling" };
   return (
     <Group gap="sm">

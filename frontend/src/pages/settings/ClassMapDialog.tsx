@@ -1,4 +1,4 @@
-import { Group, Select, Stack, Switch, Text, TextInput } from "@mantine/core";
+import { Group, SegmentedControl, Select, Stack, Text, TextInput } from "@mantine/core";
 import { IconArrowRight, IconSearch } from "@tabler/icons-react";
 import { useState } from "react";
 
@@ -12,13 +12,13 @@ export function ClassMapDialog({ detector, save, onClose }: DetectorDialogProps)
   const { classes } = useProject().project;
   const [edits, setEdits] = useState<ReadonlyMap<number, number | null>>(new Map());
   const [search, setSearch] = useState("");
-  const [unmappedOnly, setUnmappedOnly] = useState(false);
+  const [use, setUse] = useState("All");
   const change = useProjectChange(onClose);
   const class_map = detector.class_map.map((old, i) => (edits.has(i) ? edits.get(i)! : old));
   const rows = detector.classes
     .map((name, index) => ({ name, index }))
     .filter(({ name }) => contains(name, search))
-    .filter(({ index }) => !unmappedOnly || detector.class_map[index] === null);
+    .filter(({ index }) => use !== (detector.class_map[index] === null ? "Used" : "Unused"));
   const { shown, pager } = usePaged(rows, 10);
   const options = classes.map(({ id, name, archived }) => ({
     value: String(id),
@@ -49,11 +49,7 @@ export function ClassMapDialog({ detector, save, onClose }: DetectorDialogProps)
           onChange={(event) => setSearch(event.target.value)}
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
-        <Switch
-          label="Only unused"
-          checked={unmappedOnly}
-          onChange={(event) => setUnmappedOnly(event.target.checked)}
-        />
+        <SegmentedControl data={["All", "Used", "Unused"]} value={use} onChange={setUse} />
       </Group>
       <Stack gap={6}>
         {shown.map(({ name, index }) => (

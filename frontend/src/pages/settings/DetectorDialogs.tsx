@@ -1,4 +1,4 @@
-import { SegmentedControl, Textarea, TextInput } from "@mantine/core";
+import { SegmentedControl, Text, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
@@ -17,7 +17,8 @@ import { changes } from "./changes";
 type Kind = Detector["kind"];
 
 const KINDS: { value: Kind; label: string }[] = [
-  { value: "model", label: "A model to run" },
+  { value: "model", label: "Model" },
+  { value: "classifier", label: "Classifier" },
   { value: "external", label: "External" },
 ];
 
@@ -28,8 +29,9 @@ export function AddDetector({ onClose }: { onClose: () => void }) {
   const [spec, setSpec] = useState("");
   const [classList, setClassList] = useState("");
   const add = useProjectChange(onClose);
+  const isRun = kind !== "external";
   const submit = () => {
-    const own = kind === "model" ? { spec } : { classes: parseNames(classList) };
+    const own = isRun ? { spec } : { classes: parseNames(classList) };
     const body = { kind, name: name.trim() || undefined, ...own };
     add.mutate(() =>
       api.POST("/api/projects/{project_id}/detectors", { ...about(project.id), body }),
@@ -40,7 +42,7 @@ export function AddDetector({ onClose }: { onClose: () => void }) {
       title="Add a detector"
       action="Add"
       size="lg"
-      ready={(kind === "model" ? spec : name).trim() !== ""}
+      ready={(isRun ? spec : name).trim() !== ""}
       request={add}
       onSubmit={submit}
       onClose={onClose}
@@ -48,23 +50,30 @@ export function AddDetector({ onClose }: { onClose: () => void }) {
       {project.kind === "image" && (
         <SegmentedControl data={KINDS} value={kind} onChange={setKind} />
       )}
-      {kind === "model" && (
+      {isRun && (
         <>
           <TextInput
             label="Spec"
-            placeholder={SPEC_EXAMPLE}
+            placeholder={kind === "model" ? SPEC_EXAMPLE : "hf:microsoft/resnet-50"}
             data-autofocus
             spellCheck={false}
             value={spec}
             onChange={(event) => setSpec(event.target.value)}
           />
-          <SpecHelp />
+          {kind === "model" ? (
+            <SpecHelp />
+          ) : (
+            <Text size="xs" c="dimmed">
+              An image classifier from the Hugging Face hub. It finds no boxes, but suggests a class
+              for each one that you draw.
+            </Text>
+          )}
         </>
       )}
       <TextInput
         label="Name"
         description={
-          kind === "model"
+          isRun
             ? "Leave it empty to take the model’s own."
             : "You run this detector yourself, and push its boxes through the API under this name."
         }
@@ -115,14 +124,16 @@ export function EditDetector({ detector, save, onClose }: DetectorDialogProps) {
         value={name}
         onChange={(event) => setName(event.target.value)}
       />
-      <TextInput
-        type="number"
-        step="any"
-        label="Lowest score"
-        description="Boxes that score less take no part in the vote or the matrices. Leave it empty to keep all."
-        value={score}
-        onChange={(event) => setScore(event.target.value)}
-      />
+      {detector.kind !== "classifier" && (
+        <TextInput
+          type="number"
+          step="any"
+          label="Lowest score"
+          description="Boxes that score less take no part in the vote or the matrices. Leave it empty to keep all."
+          value={score}
+          onChange={(event) => setScore(event.target.value)}
+        />
+      )}
     </FormDialog>
   );
 }

@@ -1,10 +1,17 @@
-import { Alert, Badge, Button, Code, Group, Loader, Stack, Text } from "@mantine/core";
+import { Alert, Badge, Button, Code, Group, Loader, Stack, Switch, Text } from "@mantine/core";
 import { IconInfoCircle, IconPlus } from "@tabler/icons-react";
 import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
 import { Panel, Tags } from "../common/parts";
-import { isInUse, useProject, useProjectChange, type Detector } from "../common/queries";
+import {
+  about,
+  hasModels,
+  isInUse,
+  useProject,
+  useProjectChange,
+  type Detector,
+} from "../common/queries";
 import { Refusal } from "../common/states";
 import { count, number } from "../common/text";
 import { ClassMapDialog } from "./ClassMapDialog";
@@ -22,37 +29,65 @@ export function Detectors() {
   const inOrder = project.detectors.toSorted((a, b) => rank(a) - rank(b));
   const unknown = unknownClasses(project).map(({ name }) => name);
   return (
+    <>
+      <Panel
+        title="Detectors"
+        text="Their boxes are fused into each proposal. A model that you add runs on every frame, labelled ones too, so it is judged at once."
+        aside={
+          <Button leftSection={<IconPlus size={17} />} onClick={() => setAdding(true)}>
+            Add a detector
+          </Button>
+        }
+      >
+        {unknown.length > 0 && (
+          <Alert
+            color="amber"
+            icon={<IconInfoCircle size={18} />}
+            title={`No detector knows ${count(unknown.length, "class", "classes")}`}
+          >
+            <Tags names={unknown} />
+            <Text size="sm" mt="xs">
+              Such objects have to be drawn by hand, unless you map a detector’s class to them or
+              add a model that knows them.
+            </Text>
+          </Alert>
+        )}
+        {inOrder.map((detector) => (
+          <DetectorRow key={detector.id} detector={detector} />
+        ))}
+        {!project.detectors.length && (
+          <Text c="dimmed" size="sm" ta="center" py="xl">
+            There are no detectors, so every box is drawn by hand.
+          </Text>
+        )}
+        {adding && <AddDetector onClose={() => setAdding(false)} />}
+      </Panel>
+      {(hasModels(project) || project.post_validation) && <SecondLook />}
+    </>
+  );
+}
+
+function SecondLook() {
+  const { project } = useProject();
+  const change = useProjectChange();
+  const toggle = () => {
+    const request = { ...about(project.id), body: { post_validation: !project.post_validation } };
+    change.mutate(() => api.PATCH("/api/projects/{project_id}", request));
+  };
+  return (
     <Panel
-      title="Detectors"
-      text="Their boxes are fused into each proposal. A model that you add runs on every frame, labelled ones too, so it is judged at once."
+      title="Second look"
+      text="Show each box that is one vote short, enlarged, to the models that missed it. Slower; helps mostly the vote with a bank of two."
       aside={
-        <Button leftSection={<IconPlus size={17} />} onClick={() => setAdding(true)}>
-          Add a detector
-        </Button>
+        <Switch
+          aria-label="Second look"
+          size="md"
+          checked={project.post_validation}
+          onChange={toggle}
+        />
       }
     >
-      {unknown.length > 0 && (
-        <Alert
-          color="amber"
-          icon={<IconInfoCircle size={18} />}
-          title={`No detector knows ${count(unknown.length, "class", "classes")}`}
-        >
-          <Tags names={unknown} />
-          <Text size="sm" mt="xs">
-            Such objects have to be drawn by hand, unless you map a detector’s class to them or add
-            a model that knows them.
-          </Text>
-        </Alert>
-      )}
-      {inOrder.map((detector) => (
-        <DetectorRow key={detector.id} detector={detector} />
-      ))}
-      {!project.detectors.length && (
-        <Text c="dimmed" size="sm" ta="center" py="xl">
-          There are no detectors, so every box is drawn by hand.
-        </Text>
-      )}
-      {adding && <AddDetector onClose={() => setAdding(false)} />}
+      <Refusal error={change.error} />
     </Panel>
   );
 }
@@ -71,7 +106,11 @@ function DetectorRow({ detector }: { detector: Detector }) {
   const mapped = class_map.filter((target) => target !== null).length;
   const facts = [
     classes.length && `${number(mapped)} of ${count(classes.length, "class", "classes")} mapped`,
-    min_score === null ? "every box votes" : `votes from a score of ${min_score}`,
+    detector.kind === "classifier"
+      ? "suggests classes for drawn boxes"
+      : min_score === null
+        ? "every box votes"
+        : `votes from a score of ${min_score}`,
     version && `version ${version}`,
   ];
   const dialogProps = { detector, save, onClose: () => setDialog(null) };
@@ -93,6 +132,11 @@ function DetectorRow({ detector }: { detector: Detector }) {
             >
               {status}
             </Badge>
+            {detector.kind === "classifier" && (
+              <Badge size="sm" variant="light" flex="none">
+                classifier
+              </Badge>
+            )}
           </Group>
           <Text size="sm" c="dimmed">
             {spec ? <Code>{spec}</Code> : "External: its boxes are pushed through the API"}
