@@ -1,6 +1,5 @@
 import "@fontsource-variable/inter";
 import "@mantine/core/styles.css";
-import "@mantine/dropzone/styles.css";
 import "@mantine/notifications/styles.css";
 
 import { MantineProvider } from "@mantine/core";
@@ -16,7 +15,12 @@ import { theme } from "./theme";
 
 const queryClient = new QueryClient({
   defaultOptions: {
-    queries: { retry: (tries, error) => error instanceof ApiError && error.transient && tries < 3 },
+    // A server on this machine is within reach when the browser thinks it is offline.
+    queries: {
+      networkMode: "always",
+      retry: (tries, error) => error instanceof ApiError && error.transient && tries < 3,
+    },
+    mutations: { networkMode: "always" },
   },
 });
 
