@@ -17,6 +17,8 @@ class Editor:
         self.rows = page.get_by_role("list", name="Objects").get_by_role("listitem")
         self.selected_rows = self.rows.and_(page.locator("[aria-current=true]"))
         self.inspector = page.get_by_role("region", name="Selection")
+        likely = self.inspector.get_by_role("group", name="Other likely classes")
+        self.alternatives = likely.get_by_role("button")
         self.saved_state = page.get_by_role("status", name="Saved state")
         self.banner = page.get_by_role("alert")
 

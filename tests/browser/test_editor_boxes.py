@@ -56,6 +56,19 @@ def test_escape_abandons_a_drag(api, page):
     assert near(editor.submit(), PERSON)
 
 
+def test_a_key_pressed_before_the_button_is_let_go_ends_the_drag_on_its_own_box(api, page):
+    street = Street(api)
+    editor = street.edit(page)
+    editor.hover((510, 240))
+    page.mouse.down()
+    editor.hover((530, 240))
+    editor.press("Tab")
+    page.mouse.up()
+    editor.submit()
+    moved = [entry for entry in street.submitted() if entry["origin"] != "accepted"]
+    assert moved == [near(moved, shifted(PERSON, 20, 0))]
+
+
 def test_arrows_nudge_and_resize(api, page):
     editor = Street(api).edit(page)
     editor.click(middle(PERSON))
@@ -108,6 +121,17 @@ def test_a_copy_lands_beside_its_original_or_in_place_on_another_frame(api, page
     editor.press("Control+v")
     editor.submit()
     assert near(street.submitted(1), NEW_BOX)["id"] != near(street.submitted(0), NEW_BOX)["id"]
+
+
+def test_a_copy_from_a_larger_photo_lands_on_the_smaller_one(api, page):
+    street = Street(api, frames=1)
+    api.add_frames(street.id, [unanimous()], media=api.upload(image_bytes((200, 200))))
+    editor = street.edit(page)
+    editor.click(middle(PERSON))
+    editor.press("Control+c")
+    editor.submit()
+    editor.press("Control+v")
+    assert near(editor.submit(), [140, 20, 200, 200])
 
 
 def test_ignore_regions_are_drawn_or_made_from_a_box(api, page):
@@ -182,13 +206,15 @@ def test_a_hidden_box_is_not_drawn_or_grabbed_but_is_submitted(api, page):
     assert len(editor.submit()) == 3
 
 
-def test_a_locked_box_cannot_be_changed(api, page):
+def test_a_locked_box_cannot_be_changed_and_ctrl_d_changes_none(api, page):
     editor = Street(api).edit(page)
     editor.click(middle(PERSON))
     editor.press("l", "Shift+ArrowLeft", "1", "Delete")
     editor.drag(middle(PERSON), EMPTY_SPOT)
     expect(editor.saved_state).to_have_text("No changes")
-    editor.press("l", "Delete")
+    editor.press("l", "Control+d", "Meta+d")
+    expect(editor.saved_state).to_have_text("No changes")
+    editor.press("Delete")
     expect(editor.rows).to_have_count(2)
 
 

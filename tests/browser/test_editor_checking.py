@@ -12,6 +12,7 @@ from tests.browser.editor_street import (
     DISPUTED_BY_C,
     NEW_BOX,
     OUTVOTED,
+    PERSON,
     Street,
     near,
 )
@@ -41,6 +42,19 @@ def test_a_flagged_box_stands_out_comes_first_and_says_why(api, page):
     assert AMBER not in editor.colours(around(DISPUTED), "resting")
     editor.submit()
     assert near(street.submitted(), DISPUTED, within=7)["origin"] == "confirmed"
+
+
+def test_with_learned_fusion_tab_goes_from_the_least_sure_box_to_the_surest(api, page):
+    project = api.create_project()
+    found = unanimous(detection("car", CAR, 0.99), detection("person", PERSON, 0.7))
+    found["a"].append(detection("truck", DISPUTED, 0.9))
+    [frame] = api.add_frames(project, [found])
+    proposed = sorted(api.open(frame)["objects"], key=lambda entry: entry["confidence"])
+    assert len(proposed) > 1
+    editor = Editor(page).start(project)
+    for entry in proposed:
+        editor.press("Tab")
+        expect(editor.selected_rows).to_have_attribute("data-id", entry["id"])
 
 
 def test_each_detectors_box_label_and_score_is_shown_and_can_be_taken(api, page):
@@ -141,6 +155,7 @@ def test_going_back_corrects_a_submitted_frame_and_then_resumes_the_work(api, pa
     expect(page.get_by_text("Submitted", exact=True)).to_be_visible()
     editor.click(middle(CAR))
     editor.press("Delete")
+    expect(page.get_by_text("Changes not submitted")).to_be_visible()
     editor.submit()
 
     assert editor.frame_id == street.frames[1]
@@ -180,6 +195,22 @@ def test_an_empty_queue_opens_the_first_frame_that_arrives(api, page):
     expect(page.get_by_role("heading", name="No frames yet")).to_be_visible()
     [frame] = api.add_frames(project, [unanimous()])
     assert Editor(page).wait_for_frame(frame).submit() == []
+
+
+def test_a_frame_opened_before_its_detections_gets_them_when_they_arrive(api, page):
+    def still_detecting(route):
+        task = route.fetch().json()
+        route.fulfill(json=task | {"frame": task["frame"] | {"status": "detecting"}})
+
+    project, media = api.create_project(), api.upload()
+    [frame] = api.add_frames(project, [{}], media=media)
+    page.route("**/open", still_detecting)
+    editor = Editor(page).open(project, frame)
+    expect(editor.banner).to_contain_text("The detectors have not finished this frame.")
+    api.push(project, [{"name": "0.jpg", "media": media, "detections": DETECTIONS}])
+    page.unroute_all(behavior="wait")
+    expect(editor.rows.first).to_be_visible()
+    expect(editor.banner).to_have_count(0)
 
 
 def test_what_cannot_be_opened_is_explained(api, page):

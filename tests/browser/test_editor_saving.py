@@ -175,6 +175,17 @@ def test_the_loser_of_two_submits_can_still_submit_their_version(api, page):
     assert near(street.submitted(), NEW_BOX)
 
 
+def test_saving_goes_on_after_a_refused_submit_whose_rival_could_not_be_fetched(api, page):
+    street = Street(api)
+    editor = street.edit(page)
+    api.submit(street.stored(), [drawn("car", THEIR_BOX)])
+    page.route("**/open", lambda route: route.fulfill(status=403), times=1)
+    editor.press("Control+Enter")
+    editor.button("Keep mine").click()
+    editor.wait_until_saved()
+    assert near(street.draft(), CAR)
+
+
 def test_taking_their_version_can_be_undone(api, page):
     street = Street(api)
     editor = street.edit(page)

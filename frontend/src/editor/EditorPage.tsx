@@ -14,11 +14,13 @@ import css from "./ui/editor.module.css";
 import { Failure, LinkButton, Notice } from "./ui/Notice";
 import { projectQuery, userQuery } from "./ui/queries";
 import { useAddress } from "./ui/useAddress";
+import { useKeptDigits } from "./ui/useKeptDigits";
 import { Workspace } from "./ui/Workspace";
 
 type Project = Schemas["ProjectOut"];
 
 const HEARTBEAT_MS = 60_000;
+const CATCH_UP_MS = 2_000;
 const DETECTOR_COLORS = ["#5ee6ff", "#ff8ad8", "#c6f36b", "#c3beff", "#ffa98a", "#f3f4f8"];
 
 export function EditorPage() {
@@ -53,12 +55,14 @@ function Editor({ userId, project }: { userId: number; project: Project }) {
     () => new Session(project.id, server, new LocalDrafts(localStorage, userId, project.id)),
   );
   useEffect(() => session.start(), [session]);
+  useKeptDigits(session.editor, userId, project.id);
   useProject(session, project);
   useAddress(session, project.name);
 
   // A tab left in the background lets its frame go back to the queue.
   const renewLease = () => void (document.hidden || session.renewLease());
   useInterval(renewLease, HEARTBEAT_MS, { autoInvoke: true });
+  useInterval(() => void (document.hidden || session.catchUp()), CATCH_UP_MS, { autoInvoke: true });
   useWindowEvent("focus", renewLease);
   useWindowEvent("online", () => void session.flush());
   useWindowEvent("blur", () => void session.flush());
@@ -77,7 +81,11 @@ function Editor({ userId, project }: { userId: number; project: Project }) {
 function useProject({ editor }: Session, { id, classes, detectors }: Project): void {
   useEffect(() => setClasses(editor, classes), [editor, classes]);
   useEffect(() => {
-    const looks = detectors.map(({ id, name }, index) => {
+    // Those that draw boxes get the first colours, which are the easiest to tell apart.
+    const idle = ({ kind, status }: Project["detectors"][number]) =>
+      Number(kind === "classifier" || status !== "active");
+    const inOrder = detectors.toSorted((a, b) => idle(a) - idle(b));
+    const looks = inOrder.map(({ id, name }, index) => {
       const color = DETECTOR_COLORS[index % DETECTOR_COLORS.length] ?? "#fff";
       return [id, { name, color }] as const;
     });

@@ -2,7 +2,8 @@
 
 import type { Stage } from "./image/Stage";
 import { likelyClasses, visit } from "./model/attention";
-import { ALTERNATIVE_KEYS, DIGIT_KEYS, usableClasses } from "./model/classes";
+import { ALTERNATIVE_KEYS } from "./model/classes";
+import { DIGIT_KEYS } from "./model/digits";
 import * as edits from "./model/edits";
 import { redo, select, selectedItems, undo, type EditorStore, type ToolName } from "./model/store";
 import type { Session } from "./session/Session";
@@ -83,34 +84,43 @@ function takeAlternative({ store }: CommandContext, index: number): void {
 }
 
 function takeClass({ store }: CommandContext, index: number): void {
-  const choice = usableClasses(store.getState().classes)[index];
-  if (choice) edits.chooseClass(store, choice.id);
+  const { classes, digits } = store.getState();
+  const choice = classes.get(digits.classIds[index] ?? -1);
+  if (choice && !choice.archived) edits.chooseClass(store, choice.id);
 }
 
 const frames = {
   submit: key("Submit and go on", ["Ctrl+Enter"], ({ session }) => session.submit()),
   skip: key("Skip for now", ["Shift+S"], ({ session }) => session.skip()),
   back: key("Back to the frame you saw last", ["B"], ({ session }) => session.back()),
-  nextFrame: key("Next frame", ["F", "PageDown"], stepTo("next_id"), true),
+  nextFrame: key("Next frame, without submitting", ["F", "PageDown"], stepTo("next_id"), true),
   previousFrame: key("Previous frame", ["D", "PageUp"], stepTo("previous_id"), true),
   save: key("Save the draft at once", ["Ctrl+S"], ({ session }) => session.flush()),
 };
 
 const checking = {
-  nextObject: key("Next object, flagged first", ["Tab"], ({ store }) => visit(store, 1), true),
+  nextObject: key(
+    "Next object, the least sure first",
+    ["Tab"],
+    ({ store }) => visit(store, 1),
+    true,
+  ),
   previousObject: key("Previous object", ["Shift+Tab"], ({ store }) => visit(store, -1), true),
   confirm: key("Confirm, and go to the next flag", ["A", "Enter"], onStore(edits.confirmSelection)),
   alternative: key("Take a likely other class", ALTERNATIVE_KEYS, takeAlternative),
   sourceBox: key("Try each detector's box", ["V"], onStore(edits.cycleSourceShapes)),
-  candidates: key("Show outvoted candidates", ["G"], toggle("showCandidates")),
+  candidates: key("Show the less likely candidates", ["G"], toggle("showCandidates")),
   remove: key("Delete", ["Delete", "Backspace"], onStore(edits.removeSelection)),
 };
 
 const labelling = {
   box: key("New box", ["N"], toggleTool("box")),
   ignore: key("New ignore region", ["I"], toggleTool("ignore")),
-  digit: { ...key("One of the first ten classes", DIGIT_KEYS, takeClass), shown: "1 … 0" },
+  digit: { ...key("A class in the bar", DIGIT_KEYS, takeClass), shown: "1 … 0" },
   classes: key("Search the classes", ["C", "/"], ({ showOverlay }) => showOverlay("classes")),
+  suggest: key("Let new boxes take the suggested class", ["S"], ({ store }) =>
+    store.setState({ classPinned: false }),
+  ),
   occluded: key("Occluded", ["Q"], ({ store }) => edits.toggleAttribute(store, "occluded")),
   makeIgnored: key("Turn into an ignore region", ["Shift+I"], onStore(edits.ignoreSelection)),
   panel: key("Go to the attributes", ["P"], () =>
@@ -125,7 +135,7 @@ const editing = {
   undo: key("Undo", ["Ctrl+Z"], onStore(undo), true),
   redo: key("Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], onStore(redo), true),
   copy: key("Copy", ["Ctrl+C"], onStore(edits.copySelection)),
-  paste: key("Paste, also on another frame", ["Ctrl+V"], onStore(edits.paste)),
+  paste: key("Paste, also on another frame", ["Ctrl+V"], ({ stage }) => stage?.paste()),
   selectAll: key("Select all", ["Ctrl+A"], onStore(edits.selectAll)),
   cancel: key("Cancel, or select nothing", ["Escape"], cancel),
 };
@@ -153,6 +163,8 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
 };
 
 export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing };
+
+const DURING_A_DRAG = new Set([editing.cancel, viewing.zoomIn, viewing.zoomOut, viewing.labels]);
 
 const BINDINGS = new Map(
   Object.values(COMMANDS).flatMap((command) =>
@@ -190,5 +202,8 @@ export function handleKey(event: KeyboardEvent, context: CommandContext): void {
   const binding = BINDINGS.get(chord);
   if (!binding) return;
   event.preventDefault();
-  if (!event.repeat || binding.command.repeats) binding.command.run(context, binding.index);
+  if (event.repeat && !binding.command.repeats) return;
+  // Otherwise a key that moves the selection would hand the drag to another box.
+  if (!DURING_A_DRAG.has(binding.command)) context.stage?.finishDrag();
+  binding.command.run(context, binding.index);
 }

@@ -1,10 +1,10 @@
-import { reshapeSelection } from "../model/edits";
+import { paste, reshapeSelection } from "../model/edits";
 import { selectedItems, type EditorState, type EditorStore } from "../model/store";
 import { hitTest, type Hit } from "./hitTest";
 import { forgetTextWidths, TAG_FONT, type Pen } from "./paint";
-import { around, moved, resized } from "./rects";
+import { around, moved, onImage, resized } from "./rects";
 import { drawActive, drawPhoto, drawRestingBoxes } from "./render";
-import { drawTool, IDLE, selectTool, type Gesture, type Pointer } from "./tools";
+import { drawTool, IDLE, reshaping, selectTool, type Gesture, type Pointer } from "./tools";
 import * as viewport from "./viewport";
 import type { ScreenPoint, Size, Viewport } from "./viewport";
 
@@ -111,6 +111,19 @@ export class Stage {
     } else {
       reshapeSelection(this.store, "nudging", (box) => moved(box, dx, dy, image), "nudge");
     }
+  }
+
+  paste(): void {
+    const image = this.picture;
+    if (image) paste(this.store, (box) => onImage(box, image));
+  }
+
+  /** Ends a move or a resize where it is, as if the button had been let go. */
+  finishDrag(): void {
+    const reshape = this.picture && reshaping(this.gesture, this.picture);
+    if (!reshape) return;
+    reshapeSelection(this.store, this.gesture.kind, reshape);
+    this.cancel();
   }
 
   setBrightness(factor: number): void {

@@ -53,6 +53,14 @@ export function moved(box: Rect, dx: number, dy: number, image: Size): Rect {
   return rect(box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y);
 }
 
+/** Brings in a box that lies wholly off the image, as a copy from a larger one may. */
+export function onImage(box: Rect, { width, height }: Size): Rect {
+  if (overlaps(box, rect(0, 0, width, height))) return box;
+  const [across, down] = [Math.min(box.x2 - box.x1, width), Math.min(box.y2 - box.y1, height)];
+  const [x, y] = [clamp(box.x1, 0, width - across), clamp(box.y1, 0, height - down)];
+  return rect(x, y, x + across, y + down);
+}
+
 /** Drags edges. They stop at the image's border and may cross the opposite edge. */
 export function resized(box: Rect, handle: Handle, dx: number, dy: number, image: Size): Rect {
   const [x1, x2] = draggedSpan(box.x1, box.x2, handle.x && handle.x === "x1", dx, image.width);

@@ -9,6 +9,7 @@ import { openCandidates } from "../model/edits";
 import type { Item } from "../model/item";
 import { describeSize, rect, type Rect } from "../model/shape";
 import { selectedItems, type EditorState } from "../model/store";
+import { isSuggested } from "../model/suggestions";
 import * as paint from "./paint";
 import { AMBER, INK, SHADE, TAG_HEIGHT, type Pen, type TagPart } from "./paint";
 import { area, between, grown, overlaps } from "./rects";
@@ -44,7 +45,8 @@ function tagParts(state: EditorState, item: Item): TagPart[] {
   const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
   const reasons = flagsOf(state, item).map((flag) => reasonFor(flag).short);
   const warning = reasons.length ? [{ text: `! ${reasons.join(" ")}`, color: AMBER }] : [];
-  return [{ text, color }, ...warning];
+  const origin = isSuggested(state, item) ? [{ text: "suggested", color: INK }] : [];
+  return [{ text, color }, ...origin, ...warning];
 }
 
 /** Above the box, and within the stage. */
@@ -202,6 +204,8 @@ function drawNewBox(pen: Pen, scene: Scene, gesture: Gesture, pointer: ScreenPoi
     if (ignoring) paint.hatch(pen, box);
     paint.outline(pen, box, color);
     parts.push({ text: describeSize(shape), color: INK });
+  } else if (!ignoring && !state.classPinned) {
+    parts.push({ text: "or as suggested", color: INK });
   }
   paint.tag(pen, parts, Math.min(x + 12, stage.width - paint.tagWidth(pen, parts)), y + 12);
 }

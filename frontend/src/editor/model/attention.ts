@@ -11,8 +11,8 @@ interface Reason {
 
 const REASONS: Record<string, Reason> = {
   class: { short: "class?", long: "The class is uncertain." },
-  position: { short: "edges?", long: "The edges may be in the wrong place." },
-  lone_vote: { short: "one vote", long: "Only one detector saw this." },
+  position: { short: "edges?", long: "The edges may be off." },
+  lone_vote: { short: "one detector", long: "Only one detector saw this." },
   doubtful: { short: "real?", long: "This may be a false alarm." },
 };
 
@@ -32,10 +32,11 @@ export function flaggedItems({ items, evidence }: Pick<EditorState, "items" | "e
   return items.filter((item) => openFlags(item, evidence.get(item.id)).length > 0);
 }
 
-/** Objects that came flagged, then the rest. Answering a flag does not move its object. */
+/** Objects that came flagged, then the rest, the least sure first. No edit moves an object. */
 export function visitOrder({ items, evidence }: Pick<EditorState, "items" | "evidence">): Item[] {
   const rank = (item: Item) => (evidence.get(item.id)?.flags.length ? 0 : 1);
-  return items.toSorted((a, b) => rank(a) - rank(b));
+  const sureness = (item: Item) => evidence.get(item.id)?.confidence ?? 1;
+  return items.toSorted((a, b) => rank(a) - rank(b) || sureness(a) - sureness(b));
 }
 
 export function goTo(store: EditorStore, id: string): void {
@@ -65,9 +66,10 @@ export function visit(store: EditorStore, direction: 1 | -1): void {
 /** Other classes that the object may have, likeliest first. The proposed one leads once left. */
 export function likelyClasses(state: EditorState, item: Item) {
   const evidence = state.evidence.get(item.id);
-  if (!evidence || item.ignore) return [];
-  const { proposed, alternatives, sources } = evidence;
-  const ids = [proposed, ...alternatives, ...sources].flatMap(({ classId }) => classId ?? []);
+  if (item.ignore) return [];
+  const alternatives = evidence?.alternatives ?? state.suggestions.get(item.id)?.classes ?? [];
+  const named = evidence ? [evidence.proposed, ...alternatives, ...evidence.sources] : alternatives;
+  const ids = named.flatMap(({ classId }) => classId ?? []);
   return [...new Set(ids)].flatMap((id) => {
     const labelClass = state.classes.get(id);
     if (!labelClass || labelClass.archived || id === item.classId) return [];

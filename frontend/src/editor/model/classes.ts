@@ -2,7 +2,6 @@ import type { Item, LabelClass } from "./item";
 
 type Classes = ReadonlyMap<number, LabelClass>;
 
-export const DIGIT_KEYS = ["1", "2", "3", "4", "5", "6", "7", "8", "9", "0"];
 export const ALTERNATIVE_KEYS = ["W", "E", "R"];
 
 const IGNORE = { name: "Ignore region", color: "#aab1c5" };

@@ -26,9 +26,20 @@ function editSelection(
   commit(store, label, edited, run);
 }
 
-function add(store: EditorStore, label: string, added: readonly Item[]): void {
+function add(store: EditorStore, label: string, added: readonly Item[]): boolean {
   const ids = added.map(({ id }) => id);
-  if (commit(store, label, [...store.getState().items, ...added])) select(store, ids);
+  const taken = commit(store, label, [...store.getState().items, ...added]);
+  if (taken) select(store, ids);
+  return taken;
+}
+
+/** What the person does next rests on the selection's classes, so no suggestion may change them. */
+function settleClasses(store: EditorStore): void {
+  const { suggestions, selection } = store.getState();
+  const settled = [...suggestions].map(
+    ([id, old]) => [id, selection.has(id) ? { ...old, decided: true } : old] as const,
+  );
+  store.setState({ suggestions: new Map(settled) });
 }
 
 function attributeNames(state: EditorState, classId: number | null): string[] {
@@ -37,9 +48,13 @@ function attributeNames(state: EditorState, classId: number | null): string[] {
 }
 
 export function draw(store: EditorStore, shape: Shape, ignore: boolean): void {
-  const classId = ignore ? null : store.getState().activeClassId;
+  const { activeClassId, classPinned, suggestions } = store.getState();
+  const classId = ignore ? null : activeClassId;
   if (!ignore && classId === null) return;
-  add(store, "drawing", [{ id: uuid(), classId, shape, ignore, attributes: {}, confirmed: false }]);
+  const item = { id: uuid(), classId, shape, ignore, attributes: {}, confirmed: false };
+  if (!add(store, "drawing", [item]) || ignore) return;
+  const awaited = { classes: [], pending: true, decided: classPinned };
+  store.setState({ suggestions: new Map(suggestions).set(item.id, awaited) });
 }
 
 export function reshapeSelection(
@@ -60,7 +75,7 @@ export function removeSelection(store: EditorStore): void {
   if (commit(store, "deletion", kept)) store.setState({ successor });
 }
 
-/** Relabels the selection, and makes this the class of new objects. */
+/** Relabels the selection, and makes this the class of new objects. With no selection, pins it. */
 export function chooseClass(store: EditorStore, classId: number): void {
   const state = store.getState();
   const known = attributeNames(state, classId);
@@ -71,10 +86,14 @@ export function chooseClass(store: EditorStore, classId: number): void {
     const kept = Object.entries(item.attributes).filter(([name]) => !lost.includes(name));
     return { ...item, classId, ignore: false, attributes: Object.fromEntries(kept) };
   });
-  store.setState({ activeClassId: classId });
+  settleClasses(store);
+  const classPinned =
+    !state.selection.size || (state.classPinned && state.activeClassId === classId);
+  store.setState({ activeClassId: classId, classPinned });
 }
 
 export function ignoreSelection(store: EditorStore): void {
+  settleClasses(store);
   editSelection(store, "ignoring", (item) => ({
     ...item,
     ignore: true,
@@ -97,6 +116,7 @@ export function setAttribute(
     return { ...item, attributes: value === null ? others : { ...others, [name]: value } };
   };
   editSelection(store, `change of ${name}`, edit, run);
+  settleClasses(store);
 }
 
 export function toggleAttribute(store: EditorStore, name: string): void {
@@ -115,6 +135,7 @@ export function confirmSelection(store: EditorStore): void {
     before.selection.has(item.id) ? { ...item, confirmed: true } : item,
   );
   commit(store, "confirmation", confirmed);
+  settleClasses(store);
   const waiting = flaggedItems(store.getState()).filter(({ id }) => !before.hidden.has(id));
   const next = waiting.find(({ id }) => !before.visited.has(id)) ?? waiting[0];
   if (next) return goTo(store, next.id);
@@ -149,17 +170,19 @@ export function cycleSourceShapes(store: EditorStore): void {
 export function copySelection(store: EditorStore): void {
   const clipboard = selectedItems(store.getState());
   if (clipboard.length) store.setState({ clipboard });
+  settleClasses(store);
 }
 
 /** Pastes in place, as suits the next frame of a sequence, or aside if the place is taken. */
-export function paste(store: EditorStore): void {
+export function paste(store: EditorStore, intoFrame = (shape: Shape) => shape): void {
   const { clipboard, items } = store.getState();
   const taken = ({ shape }: Item) => items.some((item) => sameShape(item.shape, shape));
   let copies = clipboard.map((item) => ({ ...item, id: uuid(), confirmed: false }));
   for (let tries = 0; tries <= items.length && copies.some(taken); tries++) {
     copies = copies.map((copy) => ({ ...copy, shape: besideItself(copy.shape) }));
   }
-  add(store, "pasting", copies);
+  const placed = copies.map((copy) => ({ ...copy, shape: intoFrame(copy.shape) }));
+  add(store, "pasting", placed);
 }
 
 /** Adds the objects to a set, or takes them out if all are in it. */

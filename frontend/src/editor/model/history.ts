@@ -46,6 +46,19 @@ export function apply(items: readonly Item[], step: Step): Item[] {
   return result;
 }
 
+/** The history as it would be, had every version of every object gone through `edit`. */
+export function rewrite({ past, future }: History, edit: (item: Item) => Item): History {
+  const rewritten = (step: Step) => ({
+    ...step,
+    changes: step.changes.map(({ index, before, after }) => ({
+      index,
+      before: before && edit(before),
+      after: after && edit(after),
+    })),
+  });
+  return { past: past.map(rewritten), future: future.map(rewritten) };
+}
+
 export function invert(step: Step): Step {
   const changes = step.changes.map(({ index, before, after }) => ({
     index,

@@ -21,12 +21,29 @@ export interface Source {
   readonly shape: Shape;
 }
 
+export interface Alternative {
+  readonly classId: number;
+  readonly probability: number;
+}
+
+/** What the server makes of a box that the person drew. */
+export interface Suggestion {
+  /** Likeliest first. */
+  readonly classes: readonly Alternative[];
+  /** An answer is still awaited. */
+  readonly pending: boolean;
+  /** The person has settled the class, so no answer may change it. */
+  readonly decided: boolean;
+  /** The class that an answer gave the box. */
+  readonly given?: number;
+}
+
 /** What the server knows about an object that it proposed. */
 export interface Evidence {
   readonly proposed: Item;
   readonly flags: readonly string[];
   readonly confidence: number | null;
-  readonly alternatives: readonly { classId: number; probability: number }[];
+  readonly alternatives: readonly Alternative[];
   readonly sources: readonly Source[];
 }
 

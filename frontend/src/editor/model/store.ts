@@ -1,7 +1,9 @@
 import { createStore, type StoreApi } from "zustand/vanilla";
 
+import { usableClasses } from "./classes";
+import { counted, dealt, filled, NO_DIGITS, type Digits } from "./digits";
 import { apply, diff, EMPTY_HISTORY, invert, type History, type Step } from "./history";
-import type { Evidence, Item, LabelClass } from "./item";
+import type { Evidence, Item, LabelClass, Suggestion } from "./item";
 
 export type ToolName = "select" | "box" | "ignore";
 
@@ -14,6 +16,8 @@ export interface FrameContent {
 
 interface FrameState extends FrameContent {
   readonly history: History;
+  /** For the boxes drawn since the frame was opened. */
+  readonly suggestions: ReadonlyMap<string, Suggestion>;
   /** Names the run of like edits, such as nudges, that the last step may still absorb. */
   readonly openRun: string | null;
   readonly selection: ReadonlySet<string>;
@@ -40,6 +44,9 @@ export interface EditorState extends FrameState {
   readonly tool: ToolName;
   /** The class of the next new object. */
   readonly activeClassId: number | null;
+  /** The person chose that class for drawing, so no suggestion replaces it. */
+  readonly classPinned: boolean;
+  readonly digits: Digits;
   readonly clipboard: readonly Item[];
   readonly showCandidates: boolean;
   readonly showLabels: boolean;
@@ -54,6 +61,7 @@ const EMPTY_FRAME: FrameState = {
   candidates: [],
   evidence: new Map(),
   history: EMPTY_HISTORY,
+  suggestions: new Map(),
   openRun: null,
   selection: NONE,
   visited: NONE,
@@ -74,6 +82,8 @@ export function createEditorStore(): EditorStore {
     frozen: false,
     tool: "select",
     activeClassId: null,
+    classPinned: false,
+    digits: NO_DIGITS,
     clipboard: [],
     showCandidates: false,
     showLabels: true,
@@ -82,15 +92,20 @@ export function createEditorStore(): EditorStore {
 
 /** Shows a frame. This cannot be undone. */
 export function loadFrame(store: EditorStore, content: FrameContent): void {
-  store.setState({ ...EMPTY_FRAME, ...content, tool: "select" });
+  const { classes, digits: before, items: left } = store.getState();
+  const digits = dealt(counted(before, left), usableClasses(classes), content.items);
+  store.setState({ ...EMPTY_FRAME, ...content, tool: "select", digits });
 }
 
 export function setClasses(store: EditorStore, list: readonly LabelClass[]): void {
   const usable = list.filter((labelClass) => !labelClass.archived);
-  const active = usable.find(({ id }) => id === store.getState().activeClassId) ?? usable[0];
+  const { activeClassId, classPinned, digits } = store.getState();
+  const active = usable.find(({ id }) => id === activeClassId) ?? usable[0];
   store.setState({
     classes: new Map(list.map((labelClass) => [labelClass.id, labelClass])),
     activeClassId: active?.id ?? null,
+    classPinned: classPinned && active?.id === activeClassId,
+    digits: filled(digits, usable),
   });
 }
 

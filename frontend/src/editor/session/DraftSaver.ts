@@ -45,6 +45,10 @@ export class DraftSaver {
     return this.unsent !== null;
   }
 
+  get atRisk(): boolean {
+    return this.pending && !this.keptLocally;
+  }
+
   /** Lets the server tell this tab's draft from another's. */
   get lineage() {
     return { base_version: this.version, writer: this.writer };
@@ -123,6 +127,6 @@ export class DraftSaver {
   }
 
   private report(status: SaveStatus): void {
-    if (!this.paused) this.onChange({ status, atRisk: this.pending && !this.keptLocally });
+    if (!this.paused) this.onChange({ status, atRisk: this.atRisk });
   }
 }

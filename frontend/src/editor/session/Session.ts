@@ -10,6 +10,7 @@ import { Photos } from "./Photos";
 import { recover } from "./recover";
 import { asApiError, persist } from "./retry";
 import type { Server } from "./server";
+import { suggestClasses } from "./suggest";
 import { contentOf, currentDraft, itemFromWire, wireFromItem, type Task } from "./wire";
 
 export type Activity = "opening" | "submitting" | "skipping" | "resolving";
@@ -83,8 +84,11 @@ export class Session {
     const unsubscribe = this.editor.subscribe(({ items }, before) => {
       if (items !== before.items) this.saver?.save(items);
     });
+    const frameId = () => this.state.getState().task?.frame.id;
+    const stopSuggesting = suggestClasses(this.editor, this.server, frameId);
     return () => {
       this.stopped = true;
+      stopSuggesting();
       unsubscribe();
       this.attempt.abort();
       void this.running.then(async () => {
@@ -157,6 +161,26 @@ export class Session {
     if (task === this.state.getState().task) this.state.setState({ heldBy });
   }
 
+  /** Brings in the proposal of a frame that was opened too early, unless work on it has begun. */
+  async catchUp(): Promise<void> {
+    const { task } = this.state.getState();
+    const waiting = () => {
+      const { task: shown, save } = this.state.getState();
+      const { tool, frozen } = this.editor.getState();
+      return shown === task && save === UNTOUCHED && tool === "select" && !frozen;
+    };
+    if (task?.frame.status !== "detecting" || !waiting()) return;
+    const now = await this.frames.open(task.frame.id).catch(() => null);
+    const left = this.stopped || this.state.getState().task?.frame.id !== task.frame.id;
+    if (left) return this.frames.release(task);
+    if (!now || now.frame.status === "detecting" || !waiting()) return;
+    await this.run("opening", async () => {
+      // The server leaves the proposal as it is for as long as the frame is held.
+      this.frames.release(task);
+      await this.show(await this.frames.open(task.frame.id));
+    });
+  }
+
   /** Stops retrying the activity under way. */
   giveUp(): void {
     this.attempt.abort();
@@ -221,7 +245,7 @@ export class Session {
 
   /** Sends the edits. The person stays if that fails, and so sees that it did. */
   private async mayLeave(): Promise<boolean> {
-    if (this.state.getState().conflict) return true;
+    if (this.state.getState().conflict) return !this.saver?.atRisk;
     await this.flush();
     const { status } = this.state.getState().save;
     if (this.saver?.pending && status.kind === "failing" && status.error.status !== 409) {
@@ -247,16 +271,21 @@ export class Session {
     const body = { base_revision: task.frame.revision, objects, ...this.saver?.lineage };
     this.saver?.pause();
     try {
-      await this.persist(() => this.server.submit(task.frame.id, body));
-    } catch (thrown) {
-      if (asApiError(thrown).status !== 409) {
-        this.saver?.resume();
-        throw thrown;
+      const theirs = await this.persist(() => this.server.submit(task.frame.id, body)).then(
+        () => null,
+        (thrown: unknown) => {
+          if (asApiError(thrown).status !== 409) throw thrown;
+          // Accepting a proposal as it stands is also a version that must not be lost.
+          if (!this.saver?.pending) this.saver?.save(this.editor.getState().items);
+          return this.persist(() => this.frames.open(task.frame.id));
+        },
+      );
+      if (theirs) {
+        return this.state.setState({ conflict: { theirs, submitting: true, leftover: null } });
       }
-      // Accepting a proposal as it stands is also a version that must not be lost.
-      if (!this.saver?.pending) this.saver?.save(this.editor.getState().items);
-      const theirs = await this.persist(() => this.frames.open(task.frame.id));
-      return this.state.setState({ conflict: { theirs, submitting: true, leftover: null } });
+    } catch (error) {
+      this.saver?.resume();
+      throw error;
     }
     this.saver?.discard();
     this.state.setState({ save: SAVED });

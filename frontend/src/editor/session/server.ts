@@ -22,6 +22,8 @@ export const server = {
   discardDraft: (id: number) => unwrap(api.DELETE("/api/frames/{frame_id}/draft", about(id))),
   submit: (id: number, body: Schemas["Submission"]) =>
     unwrap(api.PUT("/api/frames/{frame_id}/annotation", { ...about(id), body })),
+  suggest: (id: number, body: Schemas["DrawnBox"]) =>
+    unwrap(api.POST("/api/frames/{frame_id}/suggestions", { ...about(id), ...deadline(10), body })),
   /** Null if this browser cannot decode it. */
   async photo(media_id: string): Promise<ImageBitmap | null> {
     const options = { params: { path: { media_id } }, parseAs: "blob", ...deadline(300) } as const;

@@ -25,15 +25,16 @@ export function wireFromItem({ id, classId, shape, ignore, attributes, confirmed
   return { id, class_id: classId, box: boxFromShape(shape), ignore, attributes, confirmed };
 }
 
+export function alternativeFromWire({ class_id, probability }: Schemas["Alternative"]) {
+  return { classId: class_id, probability };
+}
+
 function evidenceFromWire(object: TaskObject): Evidence {
   return {
     proposed: itemFromWire(object),
     flags: object.flags,
     confidence: object.confidence,
-    alternatives: object.alternatives.map(({ class_id, probability }) => ({
-      classId: class_id,
-      probability,
-    })),
+    alternatives: object.alternatives.map(alternativeFromWire),
     sources: object.sources.map(({ detector_id, class_id, score, box }) => ({
       detectorId: detector_id,
       classId: class_id,

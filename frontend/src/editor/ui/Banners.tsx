@@ -34,6 +34,7 @@ export function Banners() {
   const conflict = useSession((state) => state.conflict);
   const heldBy = useSession((state) => state.heldBy);
   const photo = useSession((state) => state.photo);
+  const untouched = useSession((state) => state.save.status.kind === "untouched");
   const trouble = useSession(
     ({ trouble, save: { status } }) => trouble ?? (status.kind === "failing" ? status.error : null),
   );
@@ -54,7 +55,11 @@ export function Banners() {
       {frame.status === "detecting" && (
         <Banner
           title="The detectors have not finished this frame."
-          text="Proposals may be missing."
+          text={
+            untouched
+              ? "Their boxes will appear, unless you edit first."
+              : "Proposals may be missing."
+          }
         />
       )}
       {frame.error && <Banner title="Some proposals may be missing." text={frame.error} />}

@@ -15,6 +15,7 @@ import * as edits from "../model/edits";
 import type { Attribute, Evidence, Item } from "../model/item";
 import { describeSize, sameShape } from "../model/shape";
 import { editableItems, selectedItems } from "../model/store";
+import { isSuggested } from "../model/suggestions";
 import { Swatch } from "./ClassBar";
 import { useCommands, useEditor } from "./context";
 import shared from "./editor.module.css";
@@ -30,6 +31,7 @@ export function Inspector() {
   const allEvidence = useEditor((state) => state.evidence);
   const editable = useEditor((state) => editableItems(state).length > 0);
   const [item] = selected;
+  const suggested = useEditor((state) => item !== undefined && isSuggested(state, item));
   if (!item) return null;
   const alone = selected.length === 1;
   const evidence = alone ? allEvidence.get(item.id) : undefined;
@@ -54,12 +56,13 @@ export function Inspector() {
           </button>
           <span className={css.figure}>
             {!editable && "locked · "}
+            {alone && suggested && "suggested · "}
             {alone ? `${describeSize(item.shape)} px` : `${selected.length} selected`}
           </span>
         </div>
         {evidence && <Reasons flags={openFlags(item, evidence)} />}
         <fieldset disabled={!editable} id={PANEL_ID}>
-          {evidence && <Alternatives item={item} />}
+          {alone && <Alternatives item={item} />}
           {evidence && evidence.sources.length > 0 && <Sources item={item} evidence={evidence} />}
           {[...new Map(attributes.map((one) => [one.name, one])).values()].map((attribute) => (
             <AttributeField key={attribute.name} attribute={attribute} items={selected} />
@@ -109,11 +112,15 @@ function Reasons({ flags }: { flags: readonly string[] }) {
 
 function Alternatives({ item }: { item: Item }) {
   const { store } = useCommands();
+  const suggestion = useEditor((state) => state.suggestions.get(item.id));
   const likely = likelyClasses(store.getState(), item).slice(0, ALTERNATIVE_KEYS.length);
-  if (likely.length === 0) return null;
+  if (likely.length === 0 && !suggestion?.pending) return null;
   return (
     <div role="group" aria-label="Other likely classes">
-      <h3 className={shared.caption}>Or is it</h3>
+      <h3 className={shared.caption}>
+        {suggestion ? "Suggested" : "Or is it"}
+        {suggestion?.pending && <span>asking the models…</span>}
+      </h3>
       {likely.map(({ labelClass: { id, name, color }, probability }, index) => (
         <button key={id} className={css.option} onClick={() => edits.chooseClass(store, id)}>
           <Swatch color={color} />
@@ -142,7 +149,7 @@ function Sources({ item, evidence }: { item: Item; evidence: Evidence }) {
         <button
           key={detectorId}
           className={css.option}
-          title="Use this detector's box"
+          title={`Use the box of ${detectors.get(detectorId)?.name ?? "this detector"}`}
           aria-pressed={sameShape(shape, item.shape)}
           onMouseEnter={() => store.setState({ hoveredDetector: detectorId })}
           onMouseLeave={() => store.setState({ hoveredDetector: null })}

@@ -37,11 +37,21 @@ function explain({ frames, detection, stalled }: Schemas["Progress"]): [ReactNod
   if (!total)
     return [<IconPhotoPlus size={30} />, "No frames yet", "Add photos to the project to start."];
   if (detecting) {
-    const text = `${framesText(detecting)} to go. The next one opens here as soon as it is ready.`;
-    if (detection.paused) return [<IconPlayerPause size={30} />, "Detection is paused", text];
-    if (stalled.includes("models")) return [<Loader size={28} />, "Waiting for a worker", text];
+    const waiting = `${framesText(detecting)} to go.`;
+    if (detection.paused) {
+      const advice = `${waiting} Resume it on the project's page.`;
+      return [<IconPlayerPause size={30} />, "Detection is paused", advice];
+    }
+    if (stalled.includes("models")) {
+      const advice = `${waiting} Nothing is running the detectors; if this lasts, see the project's page.`;
+      return [<Loader size={28} />, "Waiting for a worker", advice];
+    }
     const title = detection.loading.length ? "Loading the detectors" : "The detectors are at work";
-    return [<Loader size={28} />, title, text];
+    return [
+      <Loader size={28} />,
+      title,
+      `${waiting} The next one opens here as soon as it is ready.`,
+    ];
   }
   if (skipped) {
     const text = `${framesText(skipped)} set aside for later.`;

@@ -14,6 +14,7 @@ import {
 } from "../model/edits";
 import type { Item } from "../model/item";
 import { select } from "../model/store";
+import { isSuggested } from "../model/suggestions";
 import { Swatch } from "./ClassBar";
 import { useCommands, useEditor } from "./context";
 import shared from "./editor.module.css";
@@ -23,7 +24,7 @@ import css from "./panel.module.css";
 const ROW_HEIGHT = 30;
 const SPARE_ROWS = 3;
 
-export const percent = (share: number) => `${Math.round(share * 100)}%`;
+export const percent = (share: number) => (share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 
 export function ListHeader() {
   const context = useCommands();
@@ -125,7 +126,11 @@ function useRow(item: Item) {
     store,
     evidence,
     look: itemLook(classes, item),
-    confidence: confidence === null ? "" : percent(confidence),
+    confidence: (
+      <span className={css.figure} title="How sure the fusion is of this box">
+        {confidence !== null && percent(confidence)}
+      </span>
+    ),
     props: {
       className: css.row,
       style: { height: ROW_HEIGHT },
@@ -142,6 +147,7 @@ const ObjectRow = memo(function ObjectRow({ item }: { item: Item }) {
   const selected = useEditor((state) => state.selection.has(item.id));
   const hidden = useEditor((state) => state.hidden.has(item.id));
   const locked = useEditor((state) => state.locked.has(item.id));
+  const suggested = useEditor((state) => isSuggested(state, item));
   const flags = openFlags(item, evidence);
   const onClick = (event: MouseEvent) => {
     if (!event.shiftKey && !event.ctrlKey && !event.metaKey) goTo(store, item.id);
@@ -156,8 +162,9 @@ const ObjectRow = memo(function ObjectRow({ item }: { item: Item }) {
           <span className={css.flag}>{flags.map((flag) => reasonFor(flag).short).join(" ")}</span>
         )}
         {item.confirmed && <IconCheck size={14} className={css.confirmed} aria-label="confirmed" />}
+        {suggested && <span className={css.faint}>suggested</span>}
         {item.attributes.occluded === true && <span className={css.faint}>occluded</span>}
-        <span className={css.figure}>{confidence}</span>
+        {confidence}
       </button>
       <button
         className={css.rowButton}
@@ -186,7 +193,7 @@ function CandidateRow({ item }: { item: Item }) {
       <button className={css.rowName} onClick={() => acceptCandidate(store, item.id)}>
         <span className={css.ghost} style={{ borderColor: look.color }} />
         <span className={shared.clipped}>{look.name}</span>
-        <span className={css.figure}>{confidence}</span>
+        {confidence}
         <span className={css.add}>Add</span>
       </button>
     </li>
@@ -200,7 +207,7 @@ export function CandidateSwitch() {
   if (count === 0) return null;
   return (
     <button className={css.candidates} onClick={() => COMMANDS.candidates.run(context, 0)}>
-      {shown ? "Hide" : "Show"} {count.toLocaleString()} outvoted{" "}
+      {shown ? "Hide" : "Show"} {count.toLocaleString()} less likely{" "}
       {count === 1 ? "candidate" : "candidates"}
       <Keys chord="G" />
     </button>

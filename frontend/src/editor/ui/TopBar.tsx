@@ -9,14 +9,16 @@ import {
   type Icon,
 } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import type { MouseEvent } from "react";
+import { useMemo, type MouseEvent } from "react";
 import { Link } from "react-router";
 
 import { Logo } from "../../Logo";
 import { COMMANDS, type Command } from "../keys";
+import { sameItems } from "../model/item";
 import type { SessionState } from "../session/Session";
+import { itemFromWire } from "../session/wire";
 import { CommandButton, Hint } from "./CommandButton";
-import { useCommands, useSession } from "./context";
+import { useCommands, useEditor, useSession } from "./context";
 import css from "./editor.module.css";
 import { Keys } from "./Keys";
 import { progressQuery } from "./queries";
@@ -46,7 +48,6 @@ function FrameName() {
   const first = useSession((state) => (state.task?.frame.previous_id ?? null) === null);
   const last = useSession((state) => (state.task?.frame.next_id ?? null) === null);
   if (!frame) return null;
-  const badge = frame.revision > 0 ? "Submitted" : frame.status === "skipped" ? "Skipped" : null;
   return (
     <>
       <CommandButton command={COMMANDS.previousFrame} icon={IconChevronLeft} disabled={first} />
@@ -54,12 +55,22 @@ function FrameName() {
       <h1 className={css.frameName} title={frame.name}>
         {frame.name}
       </h1>
-      {badge && (
-        <span className={css.badge} data-good={frame.revision > 0}>
-          {badge}
-        </span>
-      )}
+      {frame.revision > 0 && <SubmittedBadge />}
+      {frame.status === "skipped" && <span className={css.badge}>Skipped</span>}
     </>
+  );
+}
+
+/** Exports hold the submitted labels, so a draft on top of them must not pass for done. */
+function SubmittedBadge() {
+  const objects = useSession((state) => state.task?.objects);
+  const submitted = useMemo(() => objects?.map(itemFromWire) ?? [], [objects]);
+  const items = useEditor((state) => state.items);
+  const same = sameItems(items, submitted);
+  return (
+    <span className={css.badge} data-good={same}>
+      {same ? "Submitted" : "Changes not submitted"}
+    </span>
   );
 }
 
