@@ -10,6 +10,7 @@ FRONTEND_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -
 .PHONY: up test test-slow lint format frontend api-types wheel system-packages
 
 # IMAGES is read from the environment, so that any folder name survives the shell.
+override IMAGES := $(value IMAGES)
 export IMAGES
 up: .venv/.run $(PAGE)
 	@if [ -n "$$IMAGES" ]; then \

@@ -49,7 +49,7 @@ services:
     ports: ["127.0.0.1:8000:8000"]
     volumes: [media:/data]
     healthcheck:
-      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/api/health').raise_for_status()"]
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/api/health', trust_env=False).raise_for_status()"]
       interval: 10s
       start_period: 3m
     depends_on:

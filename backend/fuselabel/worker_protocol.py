@@ -24,6 +24,7 @@ class Heartbeat(Struct):
 
 class Claim(Struct):
     frames: Annotated[int, Meta(ge=1, le=1000)]
+    avoid_projects: list[Id] = []
 
 
 class Model(Struct):
@@ -46,8 +47,12 @@ class FrameWork(Struct):
 
 
 class DetectWork(Struct, tag=True):
+    project_id: Id
     models: list[Model]
     frames: list[FrameWork]
+    is_retry: bool
+    has_colleagues: bool
+    """Whether another model worker is alive."""
 
 
 class Ask(Struct):

@@ -1,8 +1,9 @@
 import io
+import struct
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from fuselabel.errors import InputError
 from fuselabel.formats.images import find_images, open_image, render
@@ -52,9 +53,52 @@ def test_orientation_is_applied_exactly_once(file_format):
     assert open_image(content).size == (renditions.width, renditions.height) == (6, 8)
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_agrees_with_pillow(orientation):
+    exif, buffer = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    Image.fromarray(np.arange(36, dtype=np.uint8).reshape(3, 4, 3)).save(buffer, "PNG", exif=exif)
+    assert (
+        open_image(buffer.getvalue()).tobytes()
+        == ImageOps.exif_transpose(Image.open(buffer)).tobytes()
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF", "ignore:Truncated File")
+def test_faulty_tags_do_not_cost_a_sound_photo():
+    sideways = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 3, b"72")
+    mistyped = (
+        b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + sideways + resolution_as_text + bytes(4)
+    )
+    for exif, size in ((mistyped, (6, 8)), (mistyped[:11], (8, 6)), (b"Exif\0\0garbled!", (8, 6))):
+        content = small("red", "JPEG", exif=exif)
+        renditions = render(content)
+        assert open_image(content).size == (renditions.width, renditions.height) == size
+
+
+def test_a_tiff_stack_is_refused_but_a_preview_page_is_not():
+    def pages(size):
+        return small("red", "TIFF", save_all=True, append_images=[Image.new("RGB", size)])
+
+    assert render(pages((4, 3))).width == 8
+    with pytest.raises(InputError, match="several pages"):
+        render(pages((8, 6)))
+
+
+def test_linked_folders_are_followed_once(tmp_path):
+    photos, other = tmp_path / "photos", tmp_path / "other"
+    for folder in (photos, other):
+        folder.mkdir()
+        (folder / "1.jpg").touch()
+    (photos / "linked").symlink_to(other)
+    (other / "back").symlink_to(photos)
+    assert find_images(photos) == [photos / "1.jpg", photos / "linked" / "1.jpg"]
+
+
 def test_a_folder_is_listed_in_natural_order_without_hidden_files(tmp_path):
     wanted = ["a/2.JPG", "a/10.jpg", "b/é.png", "phone.heic"]
-    for name in [*wanted, "a/._2.JPG", ".thumbnails/1.jpg", "notes.txt"]:
+    for name in [*wanted, "a/._2.JPG", ".thumbnails/1.jpg", "@eaDir/1.jpg", "notes.txt"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert [path.relative_to(tmp_path).as_posix() for path in find_images(tmp_path)] == wanted

@@ -12,6 +12,7 @@ from fuselabel.server.jobs.dispatcher import dispatch
 from fuselabel.server.jobs.models import Job
 from fuselabel_workers import model_loading
 from fuselabel_workers.detectors import Found, LoadError
+from fuselabel_workers.model_worker import ModelWorker
 from tests.support.api import drawn, image_bytes
 
 BOX = [10, 10, 110, 110]
@@ -149,6 +150,40 @@ def test_a_frame_that_kills_workers_is_given_up_and_takes_no_other_with_it(
     frames = api.frames(project)
     assert statuses(frames) == ["todo", "todo"]
     assert ("worker stopped" in frames[0]["error"], frames[1]["error"]) == (True, None)
+
+
+def test_frames_are_retried_with_no_other_claimed_beside_them(
+    api, project, hub, model_worker, work, make_due, monkeypatch
+):
+    work()
+    api.add_frames(project, [None] * 3)
+    model_worker.link.claim(10)
+    make_due()
+    held, detect = [], hub["hf:test/a"].detect
+
+    def watched(images):
+        held.append(len(model_worker.presence.job_ids))
+        return detect(images)
+
+    monkeypatch.setattr(hub["hf:test/a"], "detect", watched)
+    work()
+    assert held == [1, 1, 1]
+
+
+def test_a_worker_that_lacks_a_model_leaves_the_project_to_its_colleagues(
+    api, project, hub, model_worker, work, make_due
+):
+    work()
+    for name in ("sick", "healthy"):
+        model_worker.link.heartbeat(protocol.Heartbeat(name, "models", "cpu", [], None))
+    api.add_frames(project, [None] * 10)
+    missing = hub.pop("hf:test/b")
+    for _ in range(queue.MAX_ATTEMPTS):
+        work()
+        make_due()
+    hub["hf:test/b"] = missing
+    ModelWorker(model_worker.link).work(seconds=60)
+    assert (statuses(api.frames(project)), api.frames(project, failed=True)) == (["todo"] * 10, [])
 
 
 def test_a_heartbeat_keeps_a_job_and_shows_the_worker(api, project, model_worker, work, make_due):

@@ -1,5 +1,6 @@
 import json
 import unicodedata
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -29,11 +30,11 @@ def test_batches_append_to_the_queue_and_are_safe_to_repeat(api, project, media)
 
 
 def test_the_same_batch_from_several_clients_at_once_makes_each_frame_once(api, project, media):
-    frames = [{"name": f"{n}", "media": media, "detections": unanimous(CAR)} for n in range(50)]
+    frames = [{"name": f"{n}", "media": media, "detections": unanimous(CAR)} for n in range(1500)]
     batches = [frames, frames[::-1]] * 2
     with ThreadPoolExecutor(4) as pool:
         results = [tally(result) for result in pool.map(lambda b: api.push(project, b), batches)]
-    assert [sum(column) for column in zip(*results, strict=True)] == [50, 150, 0, 0]
+    assert [sum(column) for column in zip(*results, strict=True)] == [1500, 4500, 0, 0]
 
 
 BAD_FRAMES = [
@@ -101,11 +102,46 @@ def test_another_detectors_boxes_may_arrive_later(api, project, media):
     assert [source["detector_id"] for source in proposed["sources"]] == [0, 1, 2]
 
 
+def test_boxes_that_arrive_after_a_frame_was_opened_are_shown_or_offered(api, project, media):
+    untouched, edited = api.add_frames(project, [{}] * 2)
+    assert [api.open(frame_id)["objects"] for frame_id in (untouched, edited)] == [[], []]
+    draft = {"base_revision": 0, "base_version": 0, "writer": str(uuid.uuid4()), "sequence": 1}
+    api.call("PUT", f"/frames/{edited}/draft", {**draft, "objects": []})
+    api.push(
+        project,
+        [{"name": f"{n}.jpg", "media": media, "detections": unanimous(CAR)} for n in (0, 1)],
+    )
+    tasks = [api.open(frame_id) for frame_id in (untouched, edited, edited)]
+    assert [(len(t["objects"]), len(t["candidates"])) for t in tasks] == [(1, 0), (0, 1), (0, 1)]
+
+
+def test_external_detectors_can_learn_of_later_classes(api, media):
+    narrow = {"name": "b", "kind": "external", "classes": ["car"]}
+    project = api.create_project(["car"], ["a", narrow])
+    soft = {**CAR, "distribution": {"car": 0.9}}
+    api.add_frames(project, [{"a": [soft], "b": [soft]}])
+    api.post(f"/projects/{project}/classes", {"name": "bus"})
+    api.patch(f"/projects/{project}/detectors/1", {"add_classes": ["bus"]})
+    api.add_frames(project, [{name: [detection("bus", BOX)] for name in "ab"}])
+    assert [api.next(project)["objects"][0]["label"] for _ in range(2)] == ["car", "bus"]
+
+
+def test_the_queue_keeps_its_order_while_frames_are_fused(api, project, run_fusion_jobs):
+    ids = api.add_frames(project, [unanimous(CAR)] * 600)
+    with ThreadPoolExecutor(1) as pool:
+        fusing, served = pool.submit(run_fusion_jobs), []
+        while not fusing.done() and len(served) < len(ids):
+            served.append(api.next(project)["frame"]["id"])
+    assert served == ids[: len(served)]
+
+
 def test_names_that_only_look_alike_stay_apart(api, project, media):
     names = ["é.jpg", "a/001.jpg", "b/001.jpg", "x.jpg", "x.png", "X.jpg", "100%_.jpg"]
     assert tally(api.push(project, [{"name": n, "media": media} for n in names]))[0] == len(names)
     from_a_mac = {"name": unicodedata.normalize("NFD", "é.jpg"), "media": media}
-    assert tally(api.push(project, [from_a_mac])) == (0, 1, 0, 0)
+    api.push(project, [from_a_mac])
+    found = [frame["name"] for frame in api.frames(project, search="é")]
+    assert found == ["é.jpg", from_a_mac["name"]]
     assert [frame["name"] for frame in api.frames(project, search="%_")] == ["100%_.jpg"]
 
 

@@ -191,10 +191,14 @@ def test_the_loser_of_a_race_keeps_their_draft(api, colleague, task):
     assert draft_labels(api, task) == ["truck"]
 
 
-def test_a_tab_cannot_submit_over_a_draft_that_it_has_not_seen(api, task):
+def test_a_tab_cannot_submit_over_or_discard_a_draft_that_it_has_not_seen(api, task):
     author = Tab(api, task)
     author.save([drawn("truck", BOX)])
     assert put(api, task, [], writer=str(uuid.uuid4()), base_version=0).status_code == 409
+    assert (
+        api.http.delete(f"/api/frames/{task['frame']['id']}/draft?base_version=0").status_code
+        == 409
+    )
     assert draft_labels(api, task) == ["truck"]
     assert put(api, task, [], writer=author.writer, base_version=0).status_code == 200
 

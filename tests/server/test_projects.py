@@ -57,6 +57,7 @@ def test_broken_json_and_unknown_ids_get_clear_answers(api):
     headers = {"Content-Type": "application/json"}
     broken = api.http.post("/api/projects", content=b'{"name": ', headers=headers)
     assert (broken.status_code, "not valid JSON" in broken.json()["detail"]) == (422, True)
+    assert "Content-Type" in api.http.post("/api/projects", data={"a": 1}).json()["detail"]
     assert api.http.get("/api/projects/7").json() == {"detail": "There is no project 7."}
     assert api.http.get(f"/api/projects/{10**30}").status_code == 422
     assert api.http.post("/api/frames/7/open").json() == {"detail": "There is no frame 7."}
@@ -70,6 +71,19 @@ def test_a_save_survives_its_class_being_renamed_or_archived(api, project):
     api.submit(task, [drawn("car", BOX), drawn("person", BOX)])
     saved = api.open(task["frame"]["id"])["objects"]
     assert [entry["label"] for entry in saved] == ["automobile", "person"]
+
+
+def test_a_renamed_class_keeps_its_meaning_for_new_detectors_and_open_frames(api):
+    knows = {"kind": "external", "classes": ["car", "truck"]}
+    project = api.create_project([], [{"name": "a", **knows}])
+    api.add_frames(project, [{"a": [detection("car", BOX)]}])
+    task = api.next(project)
+    api.patch(f"/projects/{project}/classes/0", {"name": "vehicle"})
+    added = api.post(f"/projects/{project}/detectors", {"name": "b", **knows})
+    assert (len(added["classes"]), added["detectors"][1]["class_map"]) == (2, [0, 1])
+    api.patch(f"/projects/{project}/classes/1", {"name": "car"})
+    api.submit(task, task["objects"])
+    assert api.open(task["frame"]["id"])["objects"][0]["label"] == "vehicle"
 
 
 def test_an_archived_class_is_no_longer_proposed(api, project):

@@ -22,6 +22,9 @@ logger = logging.getLogger(__name__)
 CLAIM_SECONDS = 1
 MAX_CLAIM = 128
 MAX_REPORT = 32
+AVOID_SECONDS = 60
+
+ClaimedFrame = tuple[protocol.DetectWork, protocol.FrameWork]
 
 
 class ModelWorker:
@@ -29,40 +32,37 @@ class ModelWorker:
         self.link = link
         self.presence = Presence("models", link.heartbeat)
         self._reports: SimpleQueue[protocol.FrameReport] = SimpleQueue()
+        self._avoided: dict[int, float] = {}
 
     def work(self, seconds: float) -> None:
         """Claim and run jobs until there are none, or the time is up."""
         try:
             with ThreadPoolExecutor(1, "reporter") as reporter:
-                frames = self._claimed_frames(time.monotonic() + seconds)
-                for models, alike in groupby(frames, key=lambda claimed: claimed[0]):
-                    for report in self._detect(models, (frame for _, frame in alike)):
-                        self._reports.put(report)
-                        reporter.submit(self._send_reports)
+                for report in self._detect(self._claim_until(time.monotonic() + seconds)):
+                    self._reports.put(report)
+                    reporter.submit(self._send_reports)
         finally:
             # Whatever was not reported is no longer renewed, and so goes back to the queue.
             self.presence.job_ids.clear()
 
-    def _claimed_frames(
-        self, deadline: float
-    ) -> Iterator[tuple[list[protocol.Model], protocol.FrameWork]]:
-        while time.monotonic() < deadline:
+    def _claim_until(self, deadline: float) -> Iterator[protocol.DetectWork]:
+        """Yield frames for the pipeline, which reads ahead. Any other job is run on the spot."""
+        while (now := time.monotonic()) < deadline:
             wanted = round((self.presence.frames_per_second or 0) * CLAIM_SECONDS)
-            work = self.link.claim(min(max(wanted, 1), MAX_CLAIM))
+            avoided = [project for project, until in self._avoided.items() if until > now]
+            work = self.link.claim(min(max(wanted, 1), MAX_CLAIM), avoided)
             if work is None:
                 return
-            if not isinstance(work, protocol.DetectWork):
-                self.presence.job_ids.add(work.job_id)
-                self._run_single(work)
-                self.presence.job_ids.discard(work.job_id)
-                continue
-            self.presence.job_ids.update(frame.job_id for frame in work.frames)
-            for frame in work.frames:
-                yield [m for m in work.models if m.detector_id in frame.detector_ids], frame
+            jobs = work.frames if isinstance(work, protocol.DetectWork) else [work]
+            job_ids = [job.job_id for job in jobs]
+            self.presence.job_ids.update(job_ids)
+            if isinstance(work, protocol.DetectWork) and not work.is_retry:
+                yield work
+            else:
+                self._run_alone(work)
+                self.presence.job_ids.difference_update(job_ids)
 
-    def _run_single(
-        self, work: protocol.LoadWork | protocol.LookWork | protocol.ClassifyWork
-    ) -> None:
+    def _run_alone(self, work: protocol.Work) -> None:
         link = self.link
         match work:
             case protocol.LoadWork():
@@ -71,9 +71,17 @@ class ModelWorker:
                 link.report("looked", work.job_id, run_second_look(work, link.media))
             case protocol.ClassifyWork():
                 link.report("classified", work.job_id, run_classifiers(work, link.media))
+            case protocol.DetectWork():
+                # This frame may be what killed a worker, so no other's try is spent beside it.
+                link.report_frames(list(self._detect([work])))
 
-    def _detect(
-        self, models: Sequence[protocol.Model], frames: Iterable[protocol.FrameWork]
+    def _detect(self, works: Iterable[protocol.DetectWork]) -> Iterator[protocol.FrameReport]:
+        claimed = ((work, frame) for work in works for frame in work.frames)
+        for models, alike in groupby(claimed, key=_models_needed):
+            yield from self._detect_alike(models, alike)
+
+    def _detect_alike(
+        self, models: Sequence[protocol.Model], claimed: Iterable[ClaimedFrame]
     ) -> Iterator[protocol.FrameReport]:
         detectors, refusals = {}, []
         for model in models:
@@ -81,6 +89,7 @@ class ModelWorker:
                 detectors[model.detector_id] = load_same_version(model)
             except LoadError as error:
                 refusals.append(protocol.Result(model.detector_id, None, str(error), 0))
+        frames = self._leaving_to_colleagues(claimed) if refusals else (f for _, f in claimed)
         if not detectors:
             yield from (protocol.FrameReport(frame.job_id, refusals) for frame in frames)
             return
@@ -91,6 +100,15 @@ class ModelWorker:
             self.presence.count_frame()
             yield protocol.FrameReport(job_id, [*map(_result, detectors, outcomes), *refusals])
 
+    def _leaving_to_colleagues(
+        self, claimed: Iterable[ClaimedFrame]
+    ) -> Iterator[protocol.FrameWork]:
+        """A worker that lacks a model fails at once, and would use up every frame's tries."""
+        for work, frame in claimed:
+            if work.has_colleagues:
+                self._avoided[work.project_id] = time.monotonic() + AVOID_SECONDS
+            yield frame
+
     def _send_reports(self) -> None:
         """Send what has piled up, so that a fast worker makes few requests."""
         reports = [self._reports.get() for _ in range(min(self._reports.qsize(), MAX_REPORT))]
@@ -100,6 +118,11 @@ class ModelWorker:
         except ServerError as error:
             logger.warning("%d frames will be run again. %s", len(reports), error)
         self.presence.job_ids.difference_update(report.job_id for report in reports)
+
+
+def _models_needed(claimed: ClaimedFrame) -> list[protocol.Model]:
+    work, frame = claimed
+    return [model for model in work.models if model.detector_id in frame.detector_ids]
 
 
 def _result(detector_id: int, outcome: Outcome) -> protocol.Result:

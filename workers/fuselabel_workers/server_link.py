@@ -32,8 +32,8 @@ class ServerLink:
     def heartbeat(self, heartbeat: protocol.Heartbeat) -> None:
         self._call("POST", "heartbeat", heartbeat)
 
-    def claim(self, frames: int) -> protocol.Work | None:
-        answer = self._call("POST", "claim", protocol.Claim(frames))
+    def claim(self, frames: int, avoid_projects: Sequence[int] = ()) -> protocol.Work | None:
+        answer = self._call("POST", "claim", protocol.Claim(frames, list(avoid_projects)))
         work: protocol.Work | None = msgspec.msgpack.decode(answer, type=protocol.Work | None)
         return work
 

@@ -1,3 +1,4 @@
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,13 +13,18 @@ def token(
     data: DataOption = None,
     worker: Annotated[bool, typer.Option("--worker", help="Print the workers' token")] = False,
     link: Annotated[bool, typer.Option("--link", help="Print a link that signs in")] = False,
+    port: Annotated[int, typer.Option(metavar="N", help="The server's port, for --link")] = 8000,
 ) -> None:
     """Print a new API token of the administrator."""
-    server = open_server(read_settings(data))
+    settings = read_settings(data)
+    if settings.database_url is None and not settings.data_dir.exists():
+        folder = settings.data_dir.resolve()
+        print(f"{folder} is new. For a server that is running, give its --data.", file=sys.stderr)
+    server = open_server(settings)
     if worker:
         print(server.worker_token)
     elif link:
-        print(sign_in_link(server, "http://127.0.0.1:8000"))
+        print(sign_in_link(server, f"http://127.0.0.1:{port}"))
     else:
         print(_issue(server, "api_token"))
 

@@ -6,6 +6,7 @@ import typer
 from fuselabel.cli import detector
 from fuselabel.cli.credentials import token
 from fuselabel.cli.detect import detect
+from fuselabel.cli.replay import replay
 from fuselabel.cli.serve import serve
 from fuselabel.cli.up import up
 from fuselabel.cli.worker import worker
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, serve, worker, detect):
+for command in (up, token, serve, worker, detect, replay):
     app.command()(command)
 app.add_typer(detector.app, name="detector")
 

@@ -82,9 +82,8 @@ def _take_data_dir(running: ExitStack, settings: Settings) -> None:
 
 def _prepare(server: Server, project: FolderProject | None) -> int | None:
     with server.database.write() as session:
-        if server.settings.broker_url is None:
-            restart_interrupted(session)
-            forget_workers(session, silent_for=0)
+        restart_interrupted(session)
+        forget_workers(session)
         default_bank = server.settings.default_detectors
         return project.create_or_update(session, default_bank=default_bank) if project else None
 

@@ -1,6 +1,8 @@
 """Photos as people have them, turned into what editor and detectors both see: upright RGB."""
 
 import io
+import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from natsort import natsorted
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from fuselabel.errors import InputError, TooLargeError
 
@@ -20,6 +22,17 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
     | {".ppm", ".pgm", ".heic", ".heif"}
 )
+# Besides hidden files: Synology's thumbnails, and the folders that disks come with.
+HIDDEN = (".", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information")
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 BROWSER_FORMATS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
 
 # Pillow's own guard only warns at first, and its message does not give our limit.
@@ -41,13 +54,21 @@ def find_images(folder: Path) -> list[Path]:
     """List the photos below a folder in natural order, without hidden files and folders."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    return natsorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+    photos, seen = [], set()
+    for parent, folders, files in os.walk(folder, onerror=_refuse_folder, followlinks=True):
+        # A link may lead to a folder that has been listed, or to its own parent.
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
+        paths = (Path(parent, name) for name in files if not name.startswith(HIDDEN))
+        photos += [path for path in paths if path.suffix.lower() in SUFFIXES]
+    return natsorted(photos)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"{error.filename} cannot be listed: {error.strerror}")
 
 
 def open_image(content: bytes) -> Image.Image:
@@ -58,11 +79,11 @@ def open_image(content: bytes) -> Image.Image:
 def render(content: bytes) -> Renditions:
     """Decode the whole file, so that damage shows now, and make what the pages need."""
     with _opened(content) as image:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        _refuse_stack(image)
         original_type = BROWSER_FORMATS.get(image.format or "")
         plain = image.mode in ("RGB", "L") and not image.has_transparency_data
         still = not getattr(image, "is_animated", False)
-        if original_type and plain and still and orientation == 1:
+        if original_type and plain and still and _orientation(image) == 1:
             width, height = image.size
             image.draft("RGB", THUMBNAIL_SIZE)
             return Renditions(width, height, None, original_type, _thumbnail(image.convert("RGB")))
@@ -87,12 +108,37 @@ def _opened(content: bytes) -> Iterator[Image.Image]:
         yield image
     except UnidentifiedImageError:
         raise InputError(f"not an image in a supported format ({', '.join(FORMATS)})") from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except Exception as error:
+        # Decoders raise errors of every kind on damaged data.
         raise InputError(f"the image is damaged: {error}") from error
 
 
+def _orientation(image: Image.Image) -> int | None:
+    """None if the tags are damaged, which leaves the pixels as good as ever."""
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except (struct.error, SyntaxError, TypeError, ValueError, OSError):
+        return None
+
+
+def _refuse_stack(image: Image.Image) -> None:
+    """Smaller pages are previews of the first; pages of its size would be lost in silence."""
+    if image.format == "TIFF" and getattr(image, "is_animated", False):
+        size = image.size
+        image.seek(1)
+        if image.size == size:
+            raise InputError("this TIFF holds several pages; save each as a file of its own")
+        image.seek(0)
+
+
 def _upright_rgb(image: Image.Image) -> Image.Image:
-    ImageOps.exif_transpose(image, in_place=True)
+    # Pillow turns a TIFF as it loads it, and drops the tag. Its exif_transpose is avoided because
+    # it writes the tags out again, which fails on the mistyped ones that cameras leave.
+    image.load()
+    if (turn := TURNS.get(_orientation(image) or 1)) is not None:
+        image = image.transpose(turn)
     if image.mode == "F" or image.mode.startswith("I"):
         image = _eight_bit(image)
     if image.has_transparency_data:

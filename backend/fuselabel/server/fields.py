@@ -20,8 +20,12 @@ MAX_BIG_ID = 2**63 - 1
 def _printable(text: str) -> str:
     if not text.isprintable() and any(unicodedata.category(c) == "Cc" for c in text):
         raise ValueError("must not contain control characters")
-    # macOS spells "é" as two code points and other systems as one; both mean the same name.
-    return unicodedata.normalize("NFC", text)
+    return text
+
+
+def _one_spelling(text: str) -> str:
+    """macOS spells "é" as two code points and other systems as one; both mean the same class."""
+    return unicodedata.normalize("NFC", _printable(text))
 
 
 def check_distinct(names: list[str]) -> list[str]:
@@ -34,8 +38,9 @@ def check_distinct(names: list[str]) -> list[str]:
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    AfterValidator(_printable),
+    AfterValidator(_one_spelling),
 ]
+# Kept exactly as given, so that an export names the very file.
 FrameName = Annotated[
     str, StringConstraints(min_length=1, max_length=600), AfterValidator(_printable)
 ]

@@ -704,6 +704,11 @@ export interface components {
             /** Archived */
             archived?: boolean | null;
             /**
+             * Add Classes
+             * @description More for an external detector
+             */
+            add_classes?: string[] | null;
+            /**
              * Min Score
              * @description Boxes that score less take no part in the vote or the matrices; null keeps all
              */
@@ -1357,10 +1362,6 @@ export interface components {
         };
         /** Submission */
         Submission: {
-            /** Base Revision */
-            base_revision: number;
-            /** Objects */
-            objects: components["schemas"]["ObjectIn"][];
             /**
              * Base Version
              * @description As for a draft. If given, a draft from another tab is not thrown away
@@ -1368,6 +1369,10 @@ export interface components {
             base_version?: number | null;
             /** Writer */
             writer?: string | null;
+            /** Base Revision */
+            base_revision: number;
+            /** Objects */
+            objects: components["schemas"]["ObjectIn"][];
         };
         /** Submitted */
         Submitted: {
@@ -1646,7 +1651,11 @@ export interface operations {
     };
     discard_draft: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description As for a draft. If given, a draft from another tab is not thrown away */
+                base_version?: number | null;
+                writer?: string | null;
+            };
             header?: never;
             path: {
                 frame_id: number;

@@ -6,16 +6,16 @@ from sqlalchemy.orm import Session
 
 from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import ConflictError, ForbiddenError, InputError, NotFoundError
-from fuselabel.server.detectors.class_map import match_classes, propose_map
+from fuselabel.server.detectors.class_map import propose_map
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import DetectorChange, NewDetector
-from fuselabel.server.fields import MAX_DETECTORS
+from fuselabel.server.fields import MAX_CLASSES, MAX_DETECTORS
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.changes import changing
 from fuselabel.server.projects.classes import append_classes
-from fuselabel.server.projects.models import Project
+from fuselabel.server.projects.models import ObjectClass, Project
 from fuselabel.server.projects.schemas import NewClass
 from fuselabel.server.projects.setup import classes_of, detectors_of
 
@@ -51,7 +51,7 @@ def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detect
             detector.min_score = MODEL_MIN_SCORE
         _start_loading(session, detector)
     else:
-        detector.name = new.name or ""
+        detector.name, detector.knows_every_class = new.name or "", not new.classes
         own = new.classes or [entry.name for entry in classes_of(session, project_id=project.id)]
         if not own:
             raise InputError(f"Give the classes of the detector {new.name!r}, or the project's.")
@@ -62,14 +62,21 @@ def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detect
 
 
 def activate(session: Session, *, project: Project, detector: Detector, classes: list[str]) -> None:
-    names = [entry.name for entry in classes_of(session, project_id=project.id)]
+    known = classes_of(session, project_id=project.id)
     if project.takes_detector_classes and detector.kind != "classifier":
-        matches = match_classes(classes, names)
-        new = [name for name, match in zip(classes, matches, strict=True) if match is None]
-        append_classes(session, project_id=project.id, new=[NewClass(name=name) for name in new])
-        names += new
-    detector.classes, detector.class_map = classes, propose_map(detector.kind, classes, names)
+        matches = _map_onto(known, detector.kind, classes)
+        new = [NewClass(name=n) for n, match in zip(classes, matches, strict=True) if match is None]
+        known += append_classes(session, project_id=project.id, new=new)
+    detector.classes, detector.class_map = classes, _map_onto(known, detector.kind, classes)
     detector.status, detector.error = DetectorStatus.ACTIVE, None
+
+
+def _map_onto(known: Sequence[ObjectClass], kind: str, labels: list[str]) -> list[int | None]:
+    """Former names count too: a model still says "car" after that class has been renamed."""
+    targets = [(entry.name, entry.id) for entry in known]
+    targets += [(name, entry.id) for entry in known for name in entry.former_names or []]
+    matches = propose_map(kind, labels, [name for name, _ in targets])
+    return [None if match is None else targets[match][1] for match in matches]
 
 
 def change_detector(
@@ -83,6 +90,8 @@ def change_detector(
             detector.name = change.name
         if "min_score" in change.model_fields_set:
             detector.min_score = change.min_score
+        if change.add_classes:
+            _add_classes(session, detector, change.add_classes)
         if change.class_map is not None:
             _check_class_map(session, detector, change.class_map)
             detector.class_map = change.class_map
@@ -98,6 +107,17 @@ def reload_detector(session: Session, *, project_id: int, detector_id: int) -> N
         detector = _find(detectors_of(session, project_id=project_id), detector_id)
         if detector.status == DetectorStatus.UNAVAILABLE:
             _start_loading(session, detector)
+
+
+def _add_classes(session: Session, detector: Detector, names: list[str]) -> None:
+    if detector.spec:
+        raise InputError("add_classes: a model brings its own classes")
+    new = [name for name in names if name not in detector.classes]
+    if len(detector.classes) + len(new) > MAX_CLASSES:
+        raise InputError(f"add_classes: a detector can have at most {MAX_CLASSES:,} classes")
+    known = classes_of(session, project_id=detector.project_id)
+    detector.classes = [*detector.classes, *new]
+    detector.class_map = [*detector.class_map, *_map_onto(known, detector.kind, new)]
 
 
 def _restore(session: Session, detector: Detector) -> None:

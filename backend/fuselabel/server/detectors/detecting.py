@@ -14,7 +14,8 @@ from fuselabel.server.detectors.schemas import DetectorOut
 from fuselabel.server.frames.arrivals import detections_arrived
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.jobs import queue
-from fuselabel.server.jobs.models import Job, JobKind
+from fuselabel.server.jobs.models import Job, JobKind, Queue
+from fuselabel.server.jobs.workers import living_workers
 from fuselabel.server.projects.setup import Setup, load_setup
 
 
@@ -44,7 +45,13 @@ def describe_frames(session: Session, *, setup: Setup, jobs: Sequence[Job]) -> p
         for job in jobs
         if (frame_id := job.frame_id) is not None
     ]
-    return protocol.DetectWork(models=models, frames=frames)
+    return protocol.DetectWork(
+        project_id=setup.id,
+        models=models,
+        frames=frames,
+        is_retry=jobs[0].attempts > 1,
+        has_colleagues=sum(w.queue == Queue.MODELS for w in living_workers(session)) > 1,
+    )
 
 
 def record_detections(session: Session, *, job: Job, results: Sequence[protocol.Result]) -> None:

@@ -30,6 +30,7 @@ class Detector(Base):
     error: Mapped[str | None]
     classes: Mapped[list[str]] = mapped_column(JSON, default=list)
     class_map: Mapped[list[int | None]] = mapped_column(JSON, default=list)
+    knows_every_class: Mapped[bool] = mapped_column(default=False)
     uses_prompts: Mapped[bool] = mapped_column(default=False)
     min_score: Mapped[float | None] = mapped_column(Double)
 

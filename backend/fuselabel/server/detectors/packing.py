@@ -64,5 +64,7 @@ class ClassMapper:
 
     def _by_known_class(self, own: NDArray[np.float32]) -> NDArray[np.float64]:
         summed = np.zeros((len(own), len(self.known)))
-        np.add.at(summed.T, self._columns, own.T[self._mapped])
+        # The detector may have gained classes since this row was stored.
+        stored = self._mapped < own.shape[1]
+        np.add.at(summed.T, self._columns[stored], own.T[self._mapped[stored]])
         return summed

@@ -51,12 +51,16 @@ def hurry_next_frames(session: Session, *, project_id: int) -> None:
 
 def set_paused(session: Session, *, project_id: int, paused: bool) -> None:
     lock_project(session, project_id=project_id).detection_paused = paused
+    old, new = (JobState.QUEUED, JobState.PAUSED) if paused else (JobState.PAUSED, JobState.QUEUED)
+    detecting = (Job.project_id == project_id, Job.kind.in_(DETECTION_KINDS))
+    session.execute(update(Job).where(Job.state == old, *detecting).values(state=new))
     session.info["jobs_added"] = True
 
 
 def cancel_detection(session: Session, *, project_id: int) -> None:
     """Drop the queue. Its frames can be labelled with whatever detections they have."""
     lock_project(session, project_id=project_id).detection_paused = False
+    _clear_errors(session, project_id)
     session.execute(
         update(Frame)
         .where(Frame.project_id == project_id, Frame.status == FrameStatus.DETECTING)
@@ -69,8 +73,14 @@ def cancel_detection(session: Session, *, project_id: int) -> None:
 def retry_detection(session: Session, *, project_id: int) -> None:
     """Queue again whatever failed or was cancelled."""
     lock_project(session, project_id=project_id)
+    _clear_errors(session, project_id)
     failed = delete(Job).where(Job.project_id == project_id, Job.state == JobState.FAILED)
     kinds = set(session.scalars(failed.returning(Job.kind)))
     for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
     schedule_missing(session, project_id=project_id)
+
+
+def _clear_errors(session: Session, project_id: int) -> None:
+    failed = (Frame.project_id == project_id, Frame.error.is_not(None))
+    session.execute(update(Frame).where(*failed).values(error=None))

@@ -32,6 +32,7 @@ class NewDetector(StrictModel):
 class DetectorChange(StrictModel):
     name: Name | None = None
     archived: bool | None = None
+    add_classes: ClassNames | None = Field(None, description="More for an external detector")
     min_score: Number | None = Field(None, description=f"{MIN_SCORE_MEANING}; null keeps all")
     class_map: list[Id | None] | None = Field(
         None, description="For each of the detector's classes, a project class id or null"

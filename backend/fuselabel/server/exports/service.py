@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from sqlalchemy import null, select
 from sqlalchemy.orm import Session
@@ -14,7 +14,7 @@ from fuselabel.server.projects.setup import load_setup
 FRAMES_PER_READ = 1000
 
 
-def export_coco(database: Database, *, project_id: int) -> Iterator[bytes]:
+def export_coco(database: Database, *, project_id: int) -> Generator[bytes]:
     """Stream the submitted frames as they were at one moment, while people go on working."""
     with database.snapshot() as session:
         setup = load_setup(session, project_id=project_id)

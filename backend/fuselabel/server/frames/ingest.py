@@ -18,7 +18,7 @@ from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue, enqueue_detection
 from fuselabel.server.media.models import Media
-from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.projects.setup import Setup, load_setup, lock_project
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class CheckedFrame:
 def add_frames(
     session: Session, *, project_id: int, frames: Sequence[PushedFrame | FrameError]
 ) -> PushResult:
-    setup = load_setup(session, project_id=project_id, hold=True)
+    # Pushes take turns with each other and with changes of set-up; labelling goes on meanwhile.
+    lock_project(session, project_id=project_id)
+    setup = load_setup(session, project_id=project_id)
     checked, errors = _check(session, setup, frames)
     first_of_name = {frame.pushed.name: frame for frame in reversed(checked)}
     firsts = [frame for frame in checked if first_of_name[frame.pushed.name] is frame]

@@ -1,4 +1,6 @@
-from sqlalchemy import func, select
+from unicodedata import normalize
+
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.fields import Page
@@ -25,7 +27,8 @@ def list_frames(session: Session, *, project_id: int, query: FrameQuery) -> Page
     if query.failed:
         conditions.append(Frame.error.is_not(None))
     if query.search:
-        conditions.append(Frame.name.icontains(query.search, autoescape=True))
+        spellings = {normalize("NFC", query.search), normalize("NFD", query.search)}
+        conditions.append(or_(*(Frame.name.icontains(s, autoescape=True) for s in spellings)))
     frames = session.scalars(
         select(Frame).where(*conditions).order_by(Frame.id).limit(query.limit + 1)
     ).all()

@@ -29,6 +29,7 @@ class JobState(StrEnum):
     """A job that succeeded is deleted."""
 
     QUEUED = "queued"
+    PAUSED = "paused"
     STARTED = "started"
     FAILED = "failed"
 
@@ -46,7 +47,7 @@ PLACES = {
     JobKind.PREVIEW: (Queue.FUSION, NORMAL),
 }
 DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
-IS_OPEN = "state <> 'failed'"
+IS_OPEN = "state IN ('queued', 'started')"
 QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
 
 

@@ -48,13 +48,17 @@ def enqueue_detection(session: Session, *, project_id: int, where: ColumnElement
     """Queue one job for each matching frame that has none waiting."""
     queue, priority = PLACES[JobKind.DETECT]
     waiting = exists().where(
-        Job.frame_id == Frame.id, Job.state == JobState.QUEUED, Job.kind == JobKind.DETECT
+        Job.frame_id == Frame.id,
+        Job.state.in_([JobState.QUEUED, JobState.PAUSED]),
+        Job.kind == JobKind.DETECT,
     )
-    constants = (literal(JobKind.DETECT.value), literal(queue.value), literal(priority))
+    paused = session.get_one(Project, project_id).detection_paused
+    state = JobState.PAUSED if paused else JobState.QUEUED
+    constants = map(literal, (JobKind.DETECT.value, queue.value, priority, state.value))
     frames = select(Frame.project_id, Frame.id, *constants).order_by(Frame.id)
     session.execute(
         insert(Job).from_select(
-            ["project_id", "frame_id", "kind", "queue", "priority"],
+            ["project_id", "frame_id", "kind", "queue", "priority", "state"],
             frames.where(Frame.project_id == project_id, where, ~waiting),
         )
     )
@@ -65,9 +69,13 @@ def has_work(session: Session, *, queue: Queue) -> bool:
     return session.scalar(_claimable(queue).limit(1)) is not None
 
 
-def claim(session: Session, *, queue: Queue, limit: int = 1) -> list[Job]:
+def claim(
+    session: Session, *, queue: Queue, limit: int = 1, avoid_projects: Sequence[int] = ()
+) -> list[Job]:
     """Start the most urgent job, with more frames of its project if it is one to detect."""
     unclaimed = _claimable(queue).with_for_update(skip_locked=True, of=Job)
+    if avoid_projects:
+        unclaimed = unclaimed.where(Job.project_id.not_in(avoid_projects))
     first = session.scalar(unclaimed.limit(1))
     if first is None:
         return []
@@ -134,7 +142,7 @@ def abandoned(session: Session) -> Sequence[Job]:
 
 
 def restart_interrupted(session: Session) -> None:
-    """For a server that knows that none of its workers is alive; the try does not count."""
+    """For a server that starts its own workers. Being stopped does not count as a try."""
     session.execute(
         update(Job)
         .where(Job.state == JobState.STARTED, Job.attempts > 0)

@@ -34,9 +34,11 @@ def worker_heartbeat(body: RawBody, server: CurrentServer) -> None:
 
 @router.post("/claim")
 def claim_work(body: RawBody, server: CurrentServer) -> Response:
-    limit = _decode(body, protocol.Claim).frames
+    wanted = _decode(body, protocol.Claim)
     with server.database.write() as session:
-        jobs = queue.claim(session, queue=Queue.MODELS, limit=limit)
+        jobs = queue.claim(
+            session, queue=Queue.MODELS, limit=wanted.frames, avoid_projects=wanted.avoid_projects
+        )
         work = describe_work(session, jobs=jobs) if jobs else None
     return Response(msgspec.msgpack.encode(work), media_type=protocol.CONTENT_TYPE)
 

@@ -34,5 +34,6 @@ def living_workers(session: Session) -> Sequence[Worker]:
     return session.scalars(alive.order_by(Worker.name)).all()
 
 
-def forget_workers(session: Session, *, silent_for: float) -> None:
-    session.execute(delete(Worker).where(Worker.seen_at <= now() - silent_for))
+def forget_workers(session: Session) -> None:
+    """Those that are alive return with their next heartbeat."""
+    session.execute(delete(Worker))

@@ -9,7 +9,7 @@ from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
 from fuselabel.server.labelling.leases import lock_frame
 from fuselabel.server.labelling.models import Draft
 from fuselabel.server.labelling.objects import check_objects
-from fuselabel.server.labelling.schemas import DraftIn
+from fuselabel.server.labelling.schemas import DraftIn, SeenDraft
 from fuselabel.server.projects.setup import load_setup
 
 
@@ -34,8 +34,11 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
     return draft.version
 
 
-def discard_draft(session: Session, *, frame_id: int, user_id: int) -> None:
+def discard_draft(session: Session, *, frame_id: int, user_id: int, seen: SeenDraft) -> None:
     frame = lock_frame(session, frame_id=frame_id)
+    if seen.base_version is not None:
+        draft = session.get(Draft, (frame_id, user_id))
+        check_draft_seen(draft, writer=seen.writer, base_version=seen.base_version)
     session.execute(delete(Draft).where(Draft.frame_id == frame_id, Draft.user_id == user_id))
     others_remain = session.scalar(select(exists().where(Draft.frame_id == frame_id)))
     if frame.status == FrameStatus.STARTED and not others_remain:

@@ -24,8 +24,9 @@ def lock_next_frame(
     session: Session, *, project_id: int, user_id: int, resume: bool, skipped: bool
 ) -> Frame | None:
     for query in _in_order_of_preference(project_id, user_id, resume, skipped):
-        first_unclaimed = query.limit(1).with_for_update(key_share=True, skip_locked=True, of=Frame)
-        if frame := session.scalar(first_unclaimed):
+        # Not SKIP LOCKED: background jobs lock waiting frames too, and those must keep their turn.
+        # PostgreSQL moves on to the next row if the one that it waited for is leased by then.
+        if frame := session.scalar(query.limit(1).with_for_update(key_share=True, of=Frame)):
             return frame
     return None
 

@@ -45,6 +45,8 @@ class Proposal(Base):
     frame_id: Mapped[int] = _frame_key()
     shown: Mapped[list[Any]] = mapped_column(Packed)
     candidates: Mapped[list[Any]] = mapped_column(Packed)
+    lacks_detections: Mapped[bool]
+    """Whether more detections have arrived since."""
 
 
 class Draft(Base):

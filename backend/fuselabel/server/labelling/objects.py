@@ -29,13 +29,14 @@ def check_objects(setup: Setup, objects: Sequence[ObjectIn]) -> list[EditedObjec
 
 
 def _class_id(setup: Setup, entry: ObjectIn, field: str) -> int:
-    # The name wins: a script that relabels an object it received may leave the old id in it.
-    if entry.label is not None:
-        if entry.label not in setup.class_ids:
-            raise InputError(f"{field}.label: {entry.label!r} is not a class of this project")
-        return setup.class_ids[entry.label]
-    if entry.class_id is None:
+    class_id, label = entry.class_id, entry.label
+    if class_id is not None and class_id >= len(setup.class_names):
+        raise InputError(f"{field}.class_id: there is no class {class_id} in this project")
+    if class_id is not None and (label is None or label in setup.former_names[class_id]):
+        return class_id
+    # Otherwise the name wins: a script that relabels an object may leave the old id in it.
+    if label is None:
         raise InputError(f"{field}: needs a `label`, a `class_id`, or `ignore: true`")
-    if entry.class_id >= len(setup.class_names):
-        raise InputError(f"{field}.class_id: there is no class {entry.class_id} in this project")
-    return entry.class_id
+    if label not in setup.class_ids:
+        raise InputError(f"{field}.label: {label!r} is not a class of this project")
+    return setup.class_ids[label]

@@ -35,10 +35,11 @@ def open_frame(
     around = session.execute(SURROUNDINGS, {"frame_id": frame.id}).one()
     leased = take_lease(session, frame_id=frame.id, user_id=user_id, seconds=lease_seconds)
     # Boxes must never move under someone's cursor, nor under their draft.
-    in_use = frame.revision or around.has_drafts or around.holder
-    proposal = session.get(Proposal, frame.id) if in_use else None
-    if proposal is None and not frame.revision:
-        proposal = propose_afresh(session, setup=setup, frame=frame)
+    frozen = frame.revision or around.has_drafts or not leased
+    proposal = session.get(Proposal, frame.id) if frozen or around.holder else None
+    if not frame.revision and (proposal is None or proposal.lacks_detections):
+        kept = proposal if frozen else None
+        proposal = propose_afresh(session, setup=setup, frame=frame, kept=kept)
     objects = [_proposed(setup, entry) for entry in (proposal.shown if proposal else [])]
     candidates = [_proposed(setup, entry) for entry in (proposal.candidates if proposal else [])]
     if frame.revision:

@@ -2,11 +2,14 @@
 
 import hashlib
 import uuid
+from itertools import compress
 
+import numpy as np
 from sqlalchemy import select, text
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
+from fuselabel.geometry import match_boxes
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.detectors.evidence import load_evidence
@@ -37,24 +40,35 @@ def preview_frames(database: Database, project_id: int) -> None:
             enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
 
 
-def propose_afresh(session: Session, *, setup: Setup, frame: Frame) -> Proposal:
-    """Fuse a locked frame with all that has been learned, and keep the result."""
+def propose_afresh(
+    session: Session, *, setup: Setup, frame: Frame, kept: Proposal | None
+) -> Proposal:
+    """Fuse a locked frame with all that has been learned, and store the result.
+
+    What a `kept` proposal holds stays as it is; anything new is only offered, as a candidate.
+    """
     evidence = load_evidence(session, setup=setup, frames=[frame])[frame.id]
     with current_knowledge(session, project_id=setup.id) as knowledge:
         fused = _fuse(setup, knowledge, evidence)
-    objects = list(zip(_spell_out(setup, frame.id, evidence, fused), fused.shown, strict=True))
-    lists = {
-        "shown": [entry for entry, shown in objects if shown],
-        "candidates": [entry for entry, shown in objects if not shown],
-    }
+    objects = _spell_out(setup, frame.id, evidence, fused)
+    if kept is None:
+        shown = list(compress(objects, fused.shown))
+        candidates = list(compress(objects, ~fused.shown))
+        frame.preview, frame.flagged_count = _preview(fused)
+    else:
+        old = [*kept.shown, *kept.candidates]
+        old_boxes = np.array([entry["box"] for entry in old]).reshape(-1, setup.box_length)
+        unmatched, old_ids = match_boxes(fused.boxes, old_boxes)[0] < 0, {e["id"] for e in old}
+        new = [entry for entry in compress(objects, unmatched) if entry["id"] not in old_ids]
+        shown, candidates = kept.shown, [*new, *kept.candidates]
+    values = {"shown": shown, "candidates": candidates, "lacks_detections": False}
     store = upsert(session, Proposal)
-    replace = {name: store.excluded[name] for name in lists}
+    replace = {name: store.excluded[name] for name in values}
     session.execute(
         store.on_conflict_do_update(index_elements=["frame_id"], set_=replace),
-        {"frame_id": frame.id, **lists},
+        {"frame_id": frame.id, **values},
     )
-    frame.preview, frame.flagged_count = _preview(fused)
-    return Proposal(**lists)
+    return Proposal(**values)
 
 
 def _fuse(setup: Setup, knowledge: Knowledge, evidence: fusion.Frame) -> fusion.Proposal:

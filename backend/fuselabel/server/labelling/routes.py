@@ -5,7 +5,14 @@ from fastapi import APIRouter, Query, Response
 from fuselabel.errors import ConflictError
 from fuselabel.server.detectors.scheduling import hurry_next_frames
 from fuselabel.server.labelling import drafts, leases, opening, submit
-from fuselabel.server.labelling.schemas import DraftIn, DraftSaved, Submission, Submitted, Task
+from fuselabel.server.labelling.schemas import (
+    DraftIn,
+    DraftSaved,
+    SeenDraft,
+    Submission,
+    Submitted,
+    Task,
+)
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, PathBigId, PathId
 
@@ -72,9 +79,14 @@ def save_draft(
 
 
 @router.delete("/frames/{frame_id}/draft", status_code=204)
-def discard_draft(frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller) -> None:
+def discard_draft(
+    frame_id: PathBigId,
+    seen: Annotated[SeenDraft, Query()],
+    server: CurrentServer,
+    caller: CurrentCaller,
+) -> None:
     with server.database.write() as session:
-        drafts.discard_draft(session, frame_id=frame_id, user_id=caller.id)
+        drafts.discard_draft(session, frame_id=frame_id, user_id=caller.id, seen=seen)
 
 
 @router.post("/frames/{frame_id}/heartbeat", status_code=204)

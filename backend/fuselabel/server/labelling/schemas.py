@@ -33,11 +33,15 @@ class Save(StrictModel):
     objects: list[ObjectIn] = Field(max_length=MAX_OBJECTS)
 
 
-class Submission(Save):
+class SeenDraft(StrictModel):
     base_version: Id | None = Field(
         None, description="As for a draft. If given, a draft from another tab is not thrown away"
     )
     writer: UUID | None = None
+
+
+class Submission(Save, SeenDraft):
+    pass
 
 
 class DraftIn(Save):

@@ -26,8 +26,7 @@ def add_media(database: Database, store: MediaStore, *, name: str, content: byte
         if session.get(Media, media_id) and store.path(media_id, "original").exists():
             return media_id
     try:
-        is_scan = name.lower().endswith(".bin")
-        facts = _check_scan(content) if is_scan else _render_image(store, media_id, content)
+        facts = _examine(store, media_id, content, may_be_scan=name.lower().endswith(".bin"))
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
     store.write(media_id, "original", content)
@@ -50,9 +49,17 @@ def _check_scan(content: bytes) -> dict[str, Any]:
     return {"kind": "lidar", "has_display_copy": False}
 
 
-def _render_image(store: MediaStore, media_id: str, content: bytes) -> dict[str, Any]:
-    with _decoding:
-        image = render(content)
+def _examine(
+    store: MediaStore, media_id: str, content: bytes, *, may_be_scan: bool
+) -> dict[str, Any]:
+    """A scan has no header to know it by, so it is what is named .bin and is no image."""
+    try:
+        with _decoding:
+            image = render(content)
+    except InputError:
+        if may_be_scan:
+            return _check_scan(content)
+        raise
     store.write(media_id, "thumbnail", image.thumbnail)
     if image.display:
         store.write(media_id, "display", image.display)

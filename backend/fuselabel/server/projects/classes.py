@@ -64,6 +64,9 @@ def append_classes(
 
 def _map_free_labels_to(session: Session, entry: ObjectClass) -> None:
     for detector in detectors_of(session, project_id=entry.project_id):
+        if detector.knows_every_class and entry.name not in detector.classes:
+            detector.classes = [*detector.classes, entry.name]
+            detector.class_map = [*detector.class_map, entry.id]
         matches = propose_map(detector.kind, detector.classes, [entry.name])
         detector.class_map = [
             entry.id if target is None and match is not None else target

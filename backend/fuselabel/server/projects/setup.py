@@ -1,6 +1,6 @@
 """A project's set-up as plain values, cached per process until its stamp changes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -27,6 +27,7 @@ class Setup:
     bank_version: int
     class_ids: Mapping[str, int]
     """By name, former names included: a save may cross a renaming."""
+    former_names: Sequence[Sequence[str]]
 
     @property
     def id(self) -> int:
@@ -86,10 +87,8 @@ class Setup:
         return tuple(entry.id for entry in self.project.classes if not entry.archived)
 
 
-def load_setup(session: Session, *, project_id: int, hold: bool = False) -> Setup:
-    """With `hold`, the set-up cannot change before the transaction ends."""
-    query = select(Project.stamp).where(Project.id == project_id)
-    stamp = session.scalar(query.with_for_update(read=True) if hold else query)
+def load_setup(session: Session, *, project_id: int) -> Setup:
+    stamp = session.scalar(select(Project.stamp).where(Project.id == project_id))
     if stamp is None:
         raise no_such_project(project_id)
     cache: dict[int, Setup] = process_cache(session, "setups")
@@ -145,4 +144,5 @@ def _read_setup(session: Session, project_id: int) -> Setup:
         stamp=project.stamp,
         bank_version=bank_version,
         class_ids=former | {entry.name: entry.id for entry in classes},
+        former_names=[entry.former_names for entry in classes],
     )

@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, TimeoutError
 
 from fuselabel import errors
 
@@ -30,9 +30,11 @@ class Problem(BaseModel):
 
 def error_response(error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
+        if isinstance(error.body, bytes):
+            return _problem(422, "Send the body with the header `Content-Type: application/json`.")
         return _problem(422, errors.describe(_without_part(error.errors())))
-    if isinstance(error, OperationalError):
-        logger.error("Database error: %s", error.orig)
+    if isinstance(error, OperationalError | TimeoutError):
+        logger.error("Database error: %s", error.args[0])
         return _problem(503, "The database is not available. Try again in a moment.")
     return _problem(STATUS_CODES[type(error)], str(error))
 
@@ -41,7 +43,7 @@ def handle_errors(app: FastAPI) -> None:
     async def respond(_: Request, error: Exception) -> JSONResponse:
         return error_response(error)
 
-    for kind in (errors.FuselabelError, RequestValidationError, OperationalError):
+    for kind in (errors.FuselabelError, RequestValidationError, OperationalError, TimeoutError):
         app.add_exception_handler(kind, respond)
 
 

@@ -6,7 +6,7 @@ All of /api is closed by default: a new route needs a signed-in caller unless it
 import secrets
 from urllib.parse import urlsplit
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, TimeoutError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -64,7 +64,7 @@ class Guard:
             self._check_host_and_origin(request)
             await self._authenticate(request)
             receive = _limited(request, receive)
-        except (FuselabelError, OperationalError) as error:
+        except (FuselabelError, OperationalError, TimeoutError) as error:
             await error_response(error)(scope, receive, send_with_headers)
         else:
             await self.app(scope, receive, send_with_headers)

@@ -107,6 +107,7 @@ def upgrade() -> None:
         sa.Column("error", sa.String(), nullable=True),
         sa.Column("classes", sa.JSON(), nullable=False),
         sa.Column("class_map", sa.JSON(), nullable=False),
+        sa.Column("knows_every_class", sa.Boolean(), nullable=False),
         sa.Column("uses_prompts", sa.Boolean(), nullable=False),
         sa.Column("min_score", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -266,8 +267,8 @@ def upgrade() -> None:
         "jobs",
         ["queue", "priority", "id"],
         unique=False,
-        postgresql_where=sa.text("state <> 'failed'"),
-        sqlite_where=sa.text("state <> 'failed'"),
+        postgresql_where=sa.text("state IN ('queued', 'started')"),
+        sqlite_where=sa.text("state IN ('queued', 'started')"),
     )
     op.create_index(
         op.f("ix_jobs_state_project_id_kind"), "jobs", ["state", "project_id", "kind"], unique=False
@@ -302,6 +303,7 @@ def upgrade() -> None:
         sa.Column("frame_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("shown", sa.LargeBinary(), nullable=False),
         sa.Column("candidates", sa.LargeBinary(), nullable=False),
+        sa.Column("lacks_detections", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["frame_id"], ["frames.id"], name=op.f("fk_proposals_frame_id"), ondelete="CASCADE"
         ),
