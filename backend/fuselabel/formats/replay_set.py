@@ -68,7 +68,8 @@ class _Table:
                 f"{self.path} needs one column named {name}, in a comma-separated header on its "
                 f"first line; the header is {','.join(self.header)!r}"
             )
-        return self.rows.iloc[:, self.header.index(name)]
+        column: pd.Series[str] = self.rows[self.header.index(name)]
+        return column
 
     def refuse(self, bad: Mask, names: Sequence[str], cause: str) -> None:
         if bad.any():
@@ -134,10 +135,10 @@ def read_replay_set(folder: Path) -> ReplaySet:
         truths.append(Truth(boxes[real], ids[real], boxes[rows[ignored[rows]]]))
 
     detectors, found = [], []
-    for table, column in zip(tables.values(), labels, strict=True):
+    for detector_id, (table, column) in enumerate(zip(tables.values(), labels, strict=True)):
         boxes, scores = table.boxes(columns), table.numbers("score")
         ids = names.get_indexer(pd.Index(column))
-        detectors.append(Detector(len(detectors), tuple(np.unique(ids).tolist())))
+        detectors.append(Detector(detector_id, tuple(np.unique(ids).tolist())))
         found.append([Detections(boxes[r], ids[r], scores[r]) for r in table.rows_by_frame(keys)])
 
     sizes: Sequence[tuple[float, float] | None] = [None] * len(keys)

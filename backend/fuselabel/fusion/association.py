@@ -1,6 +1,9 @@
 """F-SAL's association and vote, which nothing learned alters."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +14,8 @@ from fuselabel.fusion.tallies import Key
 from fuselabel.geometry import CUBOID, Floats, Ints, Mask, match_boxes
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.boxes import heading_difference
+
+MAJORITY = 0.5
 
 
 class Tuples(NamedTuple):
@@ -26,6 +31,9 @@ class Tuples(NamedTuple):
     support: Floats
     """The share of detectors with a box here, among those that ran and know the class."""
 
+    def take(self, rows: Ints) -> "Tuples":
+        return Tuples._make(column.take(rows, axis=0) for column in self)
+
 
 def associate(stack: Stack, bank: Bank) -> Tuples:
     return Tuples(*_associate(*stack, bank.min_scores, bank.active, bank.knows))
@@ -33,10 +41,16 @@ def associate(stack: Stack, bank: Bank) -> Tuples:
 
 def vote_keys(votes: Ints, bank: Bank) -> list[Key]:
     """Each tuple as (detector id, vote, detector id, vote, ...), whatever the bank's order."""
-    order = sorted(range(len(bank.ids)), key=bank.ids.__getitem__)
-    keys = np.empty((len(votes), 2 * len(order)), np.int64)
-    keys[:, ::2], keys[:, 1::2] = sorted(bank.ids), votes[:, order]
-    return list(map(tuple, keys.tolist()))
+    if not bank.ids:
+        return [()] * len(votes)
+    layout, ids = _key_layout(bank.ids), list(bank.ids)
+    return [layout(ids + row) for row in votes.tolist()]
+
+
+@lru_cache
+def _key_layout(ids: tuple[int, ...]) -> Callable[[list[int]], Key]:
+    order = sorted(range(len(ids)), key=ids.__getitem__)
+    return itemgetter(*(place for position in order for place in (position, position + len(ids))))
 
 
 @kernel

@@ -1,15 +1,18 @@
 """F-SAL's label combiners. Each gives one normalised row per tuple, by class id.
 
-Where a combiner has nothing to go on, the majority vote stands.
+Where a combiner has nothing to go on, and for tuples that lost the vote, the majority vote stands.
 """
+
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
-from fuselabel.fusion.association import Tuples, vote_keys
+from fuselabel.fusion.association import MAJORITY, Tuples, vote_keys
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import MISSED, NOT_RUN, Bank, Frame
 from fuselabel.fusion.profiles import PROFILE_UNIT, decision_profiles, has_distribution
 from fuselabel.fusion.settings import Combiner
+from fuselabel.fusion.tallies import Key
 from fuselabel.geometry import Floats, Ints
 
 RIDGE = 1e-3
@@ -17,22 +20,23 @@ RIDGE = 1e-3
 
 
 def combine(name: Combiner, tuples: Tuples, frame: Frame, bank: Bank, counts: Counts) -> Floats:
-    if name == "majority" or not len(tuples.votes):
-        return _majority(tuples, frame, bank)
+    majority = _majority(tuples, frame, bank)
+    if name == "majority" or not len(majority):
+        return majority
     if name == "bks":
-        return _behaviour_knowledge_space(tuples, _majority(tuples, frame, bank), bank, counts)
+        return _look_up(lambda key: _bks_row(key, bank, counts), tuples, majority, bank)
     if name == "naive_bayes":
-        support = _naive_bayes(tuples.votes, bank, counts)
+        return _look_up(
+            lambda key: _naive_bayes(key, bank.classes, bank, counts), tuples, majority, bank
+        )
+    profiles = decision_profiles(frame, bank, tuples.members)
+    if name == "decision_templates":
+        scores = _decision_templates(profiles, tuples.votes, bank, counts)
     else:
-        profiles = decision_profiles(frame, bank, tuples.members)
-        if name == "decision_templates":
-            support = _decision_templates(profiles, tuples.votes, bank, counts)
-        else:
-            support = _weighted_average(profiles, bank, counts)
-    total = support.sum(axis=1, keepdims=True)
-    return np.asarray(
-        np.divide(support, total, out=_majority(tuples, frame, bank).copy(), where=total > 0)
-    )
+        scores = _weighted_average(profiles, bank, counts)
+    total = scores.sum(axis=1, keepdims=True)
+    relabelled = (total > 0) & (tuples.support[:, None] > MAJORITY)
+    return np.asarray(np.divide(scores, total, out=majority.copy(), where=relabelled))
 
 
 def _majority(tuples: Tuples, frame: Frame, bank: Bank) -> Floats:
@@ -44,45 +48,39 @@ def _majority(tuples: Tuples, frame: Frame, bank: Bank) -> Floats:
     return np.where(has_distribution(frame, bank, tuples.members)[:, None], mean, tuples.majority)
 
 
-def _by_class(totals: dict[int, int], bank: Bank) -> Floats:
-    return np.array([totals.get(k, 0) for k in range(len(bank.active))], np.float64) * bank.active
+def _naive_bayes(key: Key, classes: Iterable[int], bank: Bank, counts: Counts) -> dict[int, float]:
+    """A confusion row's own sum stands for N_k: they differ once a detector has abstained."""
+    scores = {label: float(counts.class_totals.get(label, 0)) for label in classes}
+    for detector_id, vote in zip(key[::2], key[1::2], strict=True):
+        if vote >= MISSED:
+            for label in scores:
+                alike, answered = counts.confusion_cell(detector_id, label, vote)
+                scores[label] *= (alike + 1 / len(bank.classes)) / (answered + 1)
+    return scores
 
 
-def _naive_bayes(votes: Ints, bank: Bank, counts: Counts) -> Floats:
-    totals = _by_class(counts.class_totals, bank)
-    support = np.tile(totals, (len(votes), 1))
-    for position, detector_id in enumerate(bank.ids):
-        # The last column is "missed", which MISSED indexes.
-        matrix = np.zeros((len(totals), len(totals) + 1))
-        for (truth, vote), count in counts.confusion(detector_id).items():
-            if truth is not None and max(truth, vote or 0) < len(totals):
-                matrix[truth, MISSED if vote is None else vote] = count
-        # A row's own sum stands for N_k, which differs once a detector joined late or abstained.
-        likelihood = (matrix + 1 / len(bank.classes)) / (matrix.sum(axis=1, keepdims=True) + 1)
-        voted = votes[:, position] >= MISSED
-        support[voted] *= likelihood[:, votes[voted, position]].T
-    return support
+def _bks_row(key: Key, bank: Bank, counts: Counts) -> Mapping[int, float]:
+    seen = {k: n for k, n in counts.rows.get(key, {}).items() if k in bank.class_set}
+    if len(seen) < 2:
+        return seen
+    most = max(seen.values())
+    tied = [label for label, count in seen.items() if count == most]
+    return _naive_bayes(key, tied, bank, counts) if len(tied) > 1 else seen
 
 
-def _behaviour_knowledge_space(
-    tuples: Tuples, majority: Floats, bank: Bank, counts: Counts
+def _look_up(
+    scores_of: Callable[[Key], Mapping[int, float]], tuples: Tuples, majority: Floats, bank: Bank
 ) -> Floats:
-    distribution = majority.copy()
-    groups_of: dict[tuple[int, ...], list[int]] = {}
-    for group, key in enumerate(vote_keys(tuples.votes, bank)):
-        groups_of.setdefault(key, []).append(group)
-    for key, groups in groups_of.items():
-        seen = {k: n for k, n in counts.rows.get(key, {}).items() if n > 0 and k in bank.classes}
-        if not seen:
-            continue
-        row, most = np.zeros(len(bank.active)), max(seen.values())
-        tied = [label for label, count in seen.items() if count == most]
-        if len(tied) > 1:
-            row[tied] = _naive_bayes(tuples.votes[groups[:1]], bank, counts)[0, tied]
-        else:
-            for label, count in seen.items():
-                row[label] = count
-        distribution[groups] = row / row.sum()
+    """Relabel the tuples that won the vote, working each distinct one out once."""
+    distribution, first_with = majority.copy(), dict[Key, int]()
+    (kept,) = (tuples.support > MAJORITY).nonzero()
+    for group, key in zip(kept.tolist(), vote_keys(tuples.votes.take(kept, 0), bank), strict=True):
+        if key in first_with:
+            distribution[group] = distribution[first_with[key]]
+        elif total := sum((scores := scores_of(key)).values()):
+            first_with[key], distribution[group] = group, 0
+            for label, score in scores.items():
+                distribution[group, label] = score / total
     return distribution
 
 
@@ -98,7 +96,7 @@ def _profile_sums(bank: Bank, counts: Counts) -> Floats:
 
 def _decision_templates(profiles: Floats, votes: Ints, bank: Bank, counts: Counts) -> Floats:
     """A softmax of minus the squared distance, over the detectors that ran."""
-    totals = _by_class(counts.found_totals, bank)
+    totals = bank.active * [counts.found_totals.get(k, 0) for k in range(len(bank.active))]
     templates = _profile_sums(bank, counts) / np.maximum(totals, 1)[:, None, None]
     distances = (
         (profiles**2).sum(axis=(1, 2))[:, None]

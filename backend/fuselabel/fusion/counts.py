@@ -37,6 +37,7 @@ class Counts:
     def __init__(self) -> None:
         self._cells: dict[Key, int] = {}
         self._confusion: dict[int, dict[tuple[int, int], int]] = defaultdict(dict)
+        self._answered: Counter[tuple[int, int]] = Counter()
         self._pairs: Counter[tuple[int, int, bool, bool]] = Counter()
         self._agreement: dict[int, int] = {}
         self.rows: dict[Key, dict[int, int]] = {}
@@ -81,6 +82,7 @@ class Counts:
         for detector, vote in zip(votes[::2], votes[1::2], strict=True):
             if vote >= 0 or (vote == MISSED and truth != BACKGROUND):
                 _bump(self._confusion[detector], (truth, vote), count)
+                self._answered[detector, truth] += count
                 right.append((detector, vote == truth))
         if truth == BACKGROUND:
             return
@@ -116,6 +118,12 @@ class Counts:
             (_class_or_none(truth), _class_or_none(vote)): count
             for (truth, vote), count in self._confusion.get(detector_id, {}).items()
         }
+
+    def confusion_cell(self, detector_id: int, truth: int, vote: int) -> tuple[int, int]:
+        """One count of a confusion matrix, and the sum of its row."""
+        return self._confusion[detector_id].get((truth, vote), 0), self._answered[
+            detector_id, truth
+        ]
 
     def diversity(self, a_id: int, b_id: int) -> PairCounts:
         """Over the objects on which both detectors ran and neither abstained."""

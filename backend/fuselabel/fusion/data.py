@@ -96,6 +96,10 @@ class Bank:
         return tuple(detector.id for detector in self.detectors)
 
     @cached_property
+    def class_set(self) -> frozenset[int]:
+        return frozenset(self.classes)
+
+    @cached_property
     def min_scores(self) -> Floats:
         floors = [-np.inf if d.min_score is None else d.min_score for d in self.detectors]
         return np.array(floors, np.float64)

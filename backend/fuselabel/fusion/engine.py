@@ -46,4 +46,4 @@ def warm_up() -> None:
     counts.add(tally(frame, Correction(boxes, labels, np.ones(1, np.bool_), boxes[:0]), bank))
     propose(frame, bank, counts, None, FusionSettings(method="vote"))
     propose(frame, bank, counts, None, FusionSettings())
-    evaluate(flatten([]), boxes)
+    evaluate(*flatten([]), boxes)

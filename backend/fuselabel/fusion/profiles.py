@@ -33,7 +33,7 @@ def decision_profiles(frame: Frame, bank: Bank, members: Ints) -> Floats:
         if found.distributions is not None and found.distributions.shape[1] == len(classes):
             usable = np.isin(classes, bank.classes)
             shares = np.nan_to_num(found.distributions[rows][:, usable], posinf=0).clip(0)
-            np.add.at(profile, (slice(None), classes[usable]), shares)
+            np.add.at(profile.T, classes[usable], shares.T)
         bare = profile.sum(axis=1) == 0
         profile[bare, found.labels[rows[bare]]] = 1
         profiles[groups, position] = profile / profile.sum(axis=1, keepdims=True)

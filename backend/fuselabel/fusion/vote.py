@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuselabel.fusion.association import Tuples, associate
+from fuselabel.fusion.association import MAJORITY, associate
 from fuselabel.fusion.combiners import combine
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import MAX_HIDDEN, Bank, Flag, Frame, Proposal
@@ -10,15 +10,13 @@ from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.stack import stack_detections
 from fuselabel.fusion.uncertainty import is_doubtful, rank_classes
 
-MAJORITY = 0.5
-
 
 def propose_by_vote(frame: Frame, bank: Bank, counts: Counts, settings: FusionSettings) -> Proposal:
     tuples = associate(stack_detections(frame, bank), bank)
     shown = tuples.support > MAJORITY
     if len(shown) > MAX_HIDDEN:
         listed = np.argsort(-tuples.support, kind="stable")[: np.count_nonzero(shown) + MAX_HIDDEN]
-        tuples, shown = Tuples(*(column[listed] for column in tuples)), shown[listed]
+        tuples, shown = tuples.take(listed), shown[listed]
     distribution = combine(settings.combiner, tuples, frame, bank, counts)
     classes, shares = rank_classes(distribution)
     return Proposal(

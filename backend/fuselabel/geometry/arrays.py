@@ -16,5 +16,5 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk."""
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy")
     return cast(Function, compiler(function))

@@ -94,9 +94,10 @@ def judge(boxes: Floats, labels: Ints, truth: Truth) -> Judgement:
 
 def count(judgement: Judgement, truth: Truth, flagged: Mask | None = None) -> Outcome:
     verdicts = judgement.verdicts
-    kinds = np.bincount(verdicts, minlength=len(Verdict))[: Verdict.IGNORED].tolist()
+    right, loose, misnamed, false, _ = np.bincount(verdicts, minlength=len(Verdict)).tolist()
     marked = verdicts[:0] if flagged is None else verdicts[flagged & (verdicts != Verdict.IGNORED)]
-    return Outcome(len(truth.boxes), *kinds, len(marked), int(np.count_nonzero(marked)))
+    wrong_marked = int((marked != Verdict.CORRECT).sum())
+    return Outcome(len(truth.boxes), right, loose, misnamed, false, len(marked), wrong_marked)
 
 
 def correct(boxes: Floats, judgement: Judgement, truth: Truth) -> Correction:

@@ -32,7 +32,8 @@ def summarise(runs: Mapping[str, Sequence[Step]], hindsight: Collection[str]) ->
         cells = (cell.rjust(width) for cell, width in zip(figures, widths[1:], strict=True))
         lines.append("  ".join([name.ljust(widths[0]), *cells]))
     notes = [
-        f"{name}: {o.flagged_share:.1%} of boxes flagged, with {o.errors_flagged:.1%} of the wrong ones"
+        f"{name}: {o.flagged_share:.1%} of boxes flagged, "
+        f"among them {o.errors_flagged:.1%} of the wrong ones"
         for name, o in outcomes.items()
         if o.flagged
     ]

@@ -27,6 +27,8 @@ BksRows: TypeAlias = Mapping[Key, Mapping[int, int]]
 
 NAMING_POWER = 1.5
 FIT_POWER = 0.3
+WEIGHT_POWER = 0.7
+BEST_SHARE = 0.3
 BKS_PRIOR_OBJECTS = 20
 SETTLED_CLASS = 0.995
 
@@ -89,18 +91,20 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
     namings = pool.namings
     voices = reliability.real[namings.sources, namings.bins] ** NAMING_POWER + 1e-12
     voices *= np.sqrt(reliability.weight)[namings.sources]
-    named, meant = weigh_classes(members, namings, voices, reliability.confusion)
+    named, meant = weigh_classes(
+        members, namings.starts, namings.labels, voices, reliability.confusion
+    )
     labels = named.argmax(axis=1)
     say = ((bank.knows.T[labels] & pool.ran[frames]) | present) * reliability.weight
     say /= say.sum(axis=1, keepdims=True)
     best, consensus = logit(real.max(axis=1, initial=0)), logit((say * real).sum(axis=1))
-    strength = expit((best + consensus) / 2)
+    strength = expit(BEST_SHARE * best + (1 - BEST_SHARE) * consensus)
 
     kept = np.lexsort((-strength, frames))
     kept = kept[strength[kept] > LEAST_CHANCE]
     frames, labels, members, present = frames[kept], labels[kept], members[kept], present[kept]
     real, fits, strength = real[kept], fit_chances[members] * present, strength[kept]
-    trust = real * (fits / (1.02 - fits)) ** FIT_POWER
+    trust = real * (fits / (1.02 - fits)) ** FIT_POWER * reliability.weight**WEIGHT_POWER
     boxes, blend, offsets = _merge_boxes(pool, seeds[kept], members, trust, reliability)
     meant = meant[kept]
     _consult_bks(meant, _votes(pool, frames, labels, members, bank), bks, bank)
@@ -159,13 +163,12 @@ def _consult_bks(distribution: Floats, votes: Ints, bks: BksRows, bank: Bank) ->
     rows = (unsettled & (votes >= 0).any(axis=1)).nonzero()[0]
     if not len(rows):
         return
-    active = set(bank.classes)
     seen = [
         (row, label, count)
         for row, key in zip(rows.tolist(), vote_keys(votes[rows], bank), strict=True)
         if key in bks
         for label, count in bks[key].items()
-        if label in active and count > 0
+        if label in bank.class_set and count > 0
     ]
     if seen:
         places, labels, counts = np.array(seen).T

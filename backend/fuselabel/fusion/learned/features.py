@@ -4,9 +4,11 @@ Each question has a few smooth *terms* for a linear model, which learns from lit
 *traits* for boosted trees, which correct it where the evidence allows.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fuselabel.fusion.learned.candidates import Candidates
 from fuselabel.fusion.learned.pool import Pool
@@ -17,21 +19,21 @@ from fuselabel.geometry.boxes import SMALL_AREA, SMALL_VOLUME
 # The terms that mean the same for any bank, with their weights before anything is fitted:
 # on the logit that there is an object, and on the logit that the box then fits it.
 GENERAL_TERMS = {
-    "one": (-2.0, 1.0),
-    "best": (0.4, 0.2),
-    "consensus": (0.7, 0.25),
-    "turnout": (1.9, 0.5),
-    "spread": (0.2, -0.9),
-    "blending": (-0.3, 0.0),
-    "member_fit": (0.15, 0.4),
-    "class_seen_elsewhere": (0.7, -0.3),
-    "class_unity": (-0.4, -0.5),
-    "overlaps_surer_twin": (-1.1, -2.5),
-    "overlaps_surer_other": (-1.2, -1.1),
-    "inside_surer_twin": (0.2, 0.8),
-    "inside_surer_other": (0.0, 0.0),
-    "holds_surer_twin": (-0.4, 0.1),
-    "backing": (0.5, -1.7),
+    "one": (-1.3, -0.2),
+    "best": (0.4, 0.0),
+    "consensus": (0.7, 0.1),
+    "turnout": (1.1, 0.5),
+    "spread": (0.1, -0.6),
+    "blending": (0.1, 0.8),
+    "member_fit": (0.0, 0.9),
+    "class_seen_elsewhere": (0.6, 0.0),
+    "class_unity": (-0.3, -0.8),
+    "overlaps_surer_twin": (-0.9, -1.6),
+    "overlaps_surer_other": (-0.9, -1.6),
+    "inside_surer_twin": (-0.2, 0.3),
+    "inside_surer_other": (0.1, 0.3),
+    "holds_surer_twin": (-0.6, -0.3),
+    "backing": (0.9, -1.8),
 }
 PRIOR_WEIGHTS = np.array(list(GENERAL_TERMS.values()))
 
@@ -150,7 +152,7 @@ def describe(found: Candidates, pool: Pool) -> Features:
     return Features(np.concatenate(terms, axis=1), _table(traits), box_terms, _table(box_traits))
 
 
-def _table(columns: "list[np.ndarray]") -> Floats:
+def _table(columns: Sequence[ArrayLike]) -> Floats:
     return np.ascontiguousarray(np.column_stack(columns))
 
 

@@ -102,9 +102,14 @@ def flatten(trees: list[dict[str, Any]]) -> Forest:
     )
 
 
+def scaled(forest: Forest, factor: float) -> Forest:
+    return forest._replace(values=forest.values * np.where(forest.features == LEAF, factor, 1))
+
+
 @kernel
-def evaluate(forest: Forest, traits: Floats) -> Floats:
-    roots, features, values, right_children = forest
+def evaluate(
+    roots: Ints, features: Ints, values: Floats, right_children: Ints, traits: Floats
+) -> Floats:
     sums = np.zeros(len(traits))
     for root in roots:
         for row in range(len(traits)):

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from fuselabel.fusion.learned.pool import Namings
 from fuselabel.geometry import Floats, Ints
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.boxes import box_size, same_object_iou
@@ -54,7 +53,7 @@ def group_boxes(
 
 @kernel
 def weigh_classes(
-    members: Ints, namings: Namings, weights: Floats, confusion: Floats
+    members: Ints, starts: Ints, labels: Ints, weights: Floats, confusion: Floats
 ) -> tuple[Floats, Floats]:
     """Two class distributions for each group: as named, and through the confusion matrices."""
     named = np.zeros((len(members), confusion.shape[2]))
@@ -64,8 +63,8 @@ def weigh_classes(
         for source in range(members.shape[1]):
             row = members[group, source]
             if row >= 0:
-                for naming in range(namings.starts[row], namings.starts[row + 1]):
-                    label = namings.labels[naming]
+                for naming in range(starts[row], starts[row + 1]):
+                    label = labels[naming]
                     named[group, label] += weights[naming]
                     total += weights[naming]
                     for true in range(confusion.shape[2]):

@@ -45,10 +45,10 @@ class Ledger:
         """The detectors' rows, cut or padded to `shape`."""
         rows = np.zeros((len(detector_ids), *shape))
         if (stored := self._tables.get(table)) is not None:
-            common = tuple(slice(min(a, b)) for a, b in zip(shape, stored.shape[1:], strict=True))
+            common = (..., *map(slice, map(min, shape, stored.shape[1:])))
             for position, detector_id in enumerate(detector_ids):
                 if detector_id < len(stored):
-                    rows[position, *common] = stored[detector_id, *common]
+                    rows[position, ...][common] = stored[detector_id, ...][common]
         return rows
 
 

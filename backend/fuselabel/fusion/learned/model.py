@@ -20,7 +20,7 @@ from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.geometry.offsets import shift_boxes
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever the features change: stored models are then ignored until the next fit."""
 LARGEST_SHIFT = 0.25
 
@@ -30,12 +30,22 @@ class Predictor(NamedTuple):
     forest: Forest
 
     def predict(self, terms: Floats, traits: Floats) -> Floats:
-        return terms @ self.weights + evaluate(self.forest, traits)
+        return terms @ self.weights + evaluate(*self.forest, traits)
+
+
+class Chance(NamedTuple):
+    predictor: Predictor
+    class_offsets: Floats
+    """By class id. The last is 0, and stands for classes added since."""
+
+    def predict(self, features: Features, labels: Ints) -> Floats:
+        logits = self.predictor.predict(features.terms, features.traits)
+        return expit(logits + self.class_offsets.take(labels, mode="clip"))
 
 
 class Predictors(NamedTuple):
-    real: Predictor
-    fits: Predictor
+    real: Chance
+    fits: Chance
     label: Predictor
     shifts: list[Predictor]
     """One for each box column."""
@@ -103,7 +113,7 @@ def prior_beliefs(found: Candidates) -> Beliefs:
     return Beliefs(found.boxes, real, fits, found.classes, found.class_chances)
 
 
-def corrected_boxes(boxes: Floats, features: Features, shifts: list[Predictor]) -> Floats:
+def _shifted_boxes(boxes: Floats, features: Features, shifts: list[Predictor]) -> Floats:
     offsets = np.empty(boxes.shape)
     for column, shift in enumerate(shifts):
         offsets[:, column] = shift.predict(features.box_terms[column], features.box_traits)
@@ -120,9 +130,9 @@ def fitted_beliefs(
     chances /= chances.sum(axis=1, keepdims=True) + unlisted
     ranking = np.arange(len(chances))[:, None], (-chances).argsort(axis=1, kind="stable")
     return Beliefs(
-        boxes=corrected_boxes(found.boxes, features, predictors.shifts),
-        real=expit(predictors.real.predict(features.terms, features.traits)),
-        fits=expit(predictors.fits.predict(features.terms, features.traits)),
+        boxes=_shifted_boxes(found.boxes, features, predictors.shifts),
+        real=predictors.real.predict(features, found.labels),
+        fits=predictors.fits.predict(features, found.labels),
         classes=found.classes[ranking],
         class_chances=chances[ranking],
     )

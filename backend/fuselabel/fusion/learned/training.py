@@ -13,14 +13,14 @@ from fuselabel.fusion.evidence import match_tuples
 from fuselabel.fusion.learned.answers import IGNORED, Answers, claim_objects, pool_answers
 from fuselabel.fusion.learned.candidates import BksRows, find_candidates
 from fuselabel.fusion.learned.features import PRIOR_WEIGHTS, Features, class_hypotheses, describe
-from fuselabel.fusion.learned.forest import grow_forest
+from fuselabel.fusion.learned.forest import grow_forest, scaled
 from fuselabel.fusion.learned.ledger import Ledger, observe
 from fuselabel.fusion.learned.model import (
     LARGEST_SHIFT,
+    Chance,
     Model,
     Predictor,
     Predictors,
-    corrected_boxes,
     fitted_beliefs,
 )
 from fuselabel.fusion.learned.pool import pool_frames
@@ -38,12 +38,13 @@ LEAST_OBJECTS = 10
 MOST_BOXES = 400_000
 HOLD_OUT_EVERY = 5
 LOGISTIC_RIDGE = 10.0
+CLASS_RIDGE = 30.0
 BOX_RIDGE = 100.0
-ACCEPTED_WEIGHT = 0.3
+HALF_TRUSTED_SHARE = 0.07
+ACCEPTED_WEIGHT = 0.15
 """An accepted box is fusion's own output: it says only that the truth was near."""
 QUANTILES = np.linspace(0, 1, 201)
 NEWTON_STEPS = 10
-RELABEL = False
 
 
 def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings) -> Model | None:
@@ -66,20 +67,20 @@ def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings)
     features = describe(found, pool)
     held_out = found.frames % HOLD_OUT_EVERY == 0
     shifts = _fit_shifts(found.boxes, features, objects, answers, held_out)
-    if RELABEL:
-        boxes = corrected_boxes(found.boxes, features, shifts)
-        objects, fits = claim_objects(boxes, found.labels, found.frames, 1, answers)
-        real, judged = objects >= 0, objects != IGNORED
     hypotheses = class_hypotheses(found, pool, features.traits)
     known = real[hypotheses.candidates]
     rows = hypotheses.candidates[known]
     is_true = found.classes[rows, hypotheses.places[known]] == answers.labels[objects[rows]]
     label_forest = grow_forest(
-        "binary", hypotheses.traits[known], 1.0 * is_true, hypotheses.logits[known], held_out[rows]
+        "binary",
+        hypotheses.traits[known],
+        is_true.astype(np.float64),
+        hypotheses.logits[known],
+        held_out[rows],
     )
     predictors = Predictors(
-        real=_fit_chance(features, judged, real, PRIOR_WEIGHTS[:, 0], held_out),
-        fits=_fit_chance(features, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
+        real=_fit_chance(features, found.labels, judged, real, PRIOR_WEIGHTS[:, 0], held_out),
+        fits=_fit_chance(features, found.labels, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
         label=Predictor(np.ones(1), label_forest),
         shifts=shifts,
     )
@@ -115,12 +116,17 @@ def _bks_rows(examples: Sequence[Example], bank: Bank) -> BksRows:
 
 
 def _fit_chance(
-    features: Features, rows: Mask, outcomes: Mask, prior: Floats, held_out: Mask
-) -> Predictor:
-    terms, targets = features.terms[rows], 1.0 * outcomes[rows]
+    features: Features, labels: Ints, rows: Mask, outcomes: Mask, prior: Floats, held_out: Mask
+) -> Chance:
+    terms, labels, targets = features.terms[rows], labels[rows], outcomes[rows].astype(np.float64)
     weights = fit_logistic(terms, targets, np.pad(prior, (0, terms.shape[1] - len(prior))))
-    forest = grow_forest("binary", features.traits[rows], targets, terms @ weights, held_out[rows])
-    return Predictor(weights, forest)
+    logits = terms @ weights
+    chances = expit(logits)
+    evidence = np.bincount(labels, chances * (1 - chances)) + CLASS_RIDGE
+    offsets = np.append(np.bincount(labels, targets - chances) / evidence, 0.0)
+    start = logits + offsets[labels]
+    forest = grow_forest("binary", features.traits[rows], targets, start, held_out[rows])
+    return Chance(Predictor(weights, forest), offsets)
 
 
 def fit_logistic(terms: Floats, targets: Floats, prior: Floats) -> Floats:
@@ -144,12 +150,21 @@ def _fit_shifts(
     rows = objects >= 0
     offsets = box_offsets(answers.boxes[objects[rows]], boxes[rows])
     weights = np.where(answers.measured[objects[rows]], 1.0, ACCEPTED_WEIGHT)
-    traits, shifts = features.box_traits[rows], []
+    traits, tested, shifts = features.box_traits[rows], held_out[rows], []
     for column, targets in enumerate(offsets.clip(-LARGEST_SHIFT, LARGEST_SHIFT).T):
         terms = features.box_terms[column, rows]
         weighted = terms.T * weights
         ridge = BOX_RIDGE * np.eye(terms.shape[1])
         linear = np.linalg.solve(weighted @ terms + ridge, weighted @ targets)
-        forest = grow_forest("l2", traits, targets, terms @ linear, held_out[rows], weights)
-        shifts.append(Predictor(linear, forest))
+        forest = grow_forest("l2", traits, targets, terms @ linear, tested, weights)
+        errors = targets - Predictor(linear, forest).predict(terms, traits)
+        trust = _trust(targets[tested], errors[tested], weights[tested])
+        shifts.append(Predictor(trust * linear, scaled(forest, trust)))
     return shifts
+
+
+def _trust(offsets: Floats, errors: Floats, weights: Floats) -> float:
+    """A shift that explains little of the offsets spoils more good boxes than it mends."""
+    before = float(weights @ offsets**2)
+    explained = max(1 - float(weights @ errors**2) / before, 0) if before else 0
+    return explained**2 / (explained**2 + HALF_TRUSTED_SHARE**2)
