@@ -104,12 +104,15 @@ def detect_all(detector: Detector, paths: Sequence[Path]) -> list[Boxes]:
     return results
 
 
-def agreement(stock: Sequence[Boxes], ours: Sequence[Boxes]) -> float:
+def agreement(stock: Sequence[Boxes], ours: Sequence[Boxes], classes: list[str]) -> float:
     """Of the stock side's ten best boxes a frame, the share we give too: class, place and score."""
     matched = []
     for theirs, mine in zip(stock, ours, strict=True):
-        best = np.argsort(-theirs.scores)[:10]
-        best = best[theirs.scores[best] > 2 * MIN_SCORE]
+        # Libraries also list placeholder classes, empty boxes, and a box under lesser classes.
+        _, first = np.unique(theirs.corners, axis=0, return_index=True)
+        first = first[(theirs.corners[first, 2:] > theirs.corners[first, :2]).all(axis=1)]
+        real = first[np.isin(theirs.names[first], classes) & (theirs.scores[first] > 2 * MIN_SCORE)]
+        best = real[np.argsort(-theirs.scores[real])[:10]]
         same = (
             (iou(theirs.corners[best], mine.corners) > 0.9)
             & (theirs.names[best, None] == mine.names)
@@ -170,7 +173,7 @@ def compare(spec: Spec, paths: list[Path], options: argparse.Namespace) -> dict[
             seconds[name] += clock() - started
     report |= {f"{name} frames/s": len(paths) / seconds[name] for name in sides}
     report["ratio"] = seconds["stock"] / seconds["ours"]
-    report["agreement"] = agreement(results["stock"], results["ours"])
+    report["agreement"] = agreement(results["stock"], results["ours"], detector.classes)
     if options.labels:
         ids, by_name = read_truth(options.labels)
         truths = [by_name[path.name] for path in paths]

@@ -17,7 +17,7 @@ from fuselabel_workers.detectors.settings import thread_count
 Key = TypeVar("Key")
 
 # A window of several batches gives frames of one shape the chance to meet.
-BATCHES_PER_WINDOW = 4
+BATCHES_PER_WINDOW = 2
 WINDOW_BYTES = 512 * 2**20
 MAX_READERS = 8
 

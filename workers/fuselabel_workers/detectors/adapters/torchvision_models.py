@@ -93,15 +93,19 @@ class TorchvisionModel(Model):
             usual.size_divisible,
             usual.fixed_size,
         ).eval()
-        resized = [transform([runtime.to_tensor(image) / 255])[0] for image in images]
-        inputs = [(each.tensors, torch.tensor(each.image_sizes)) for each in resized]
-        results = runtime.by_shape(
-            lambda batch, sizes: (batch, sizes, *self.network(batch)), self._decode, inputs
-        )
-        return [
-            replace(found, boxes=found.boxes * _gain(each, image))
-            for found, each, image in zip(results, resized, images, strict=True)
-        ]
+        gains = []
+
+        def inputs(image: Pixels) -> runtime.Tensors:
+            resized, _ = transform([runtime.to_tensor(image) / 255])
+            [(height, width)] = resized.image_sizes
+            gains.append([image.shape[1] / width, image.shape[0] / height] * 2)
+            return resized.tensors, torch.tensor(resized.image_sizes)
+
+        results = runtime.by_shape(self._start, self._decode, map(inputs, images))
+        return [replace(f, boxes=f.boxes * gain) for f, gain in zip(results, gains, strict=True)]
+
+    def _start(self, batch: torch.Tensor, sizes: torch.Tensor) -> runtime.Tensors:
+        return batch, sizes, *self.network(batch)
 
     @abstractmethod
     def _decode(
@@ -185,11 +189,6 @@ class TwoStageModel(TorchvisionModel):
             limit=heads.detections_per_img,
             best_class_only=False,
         )
-
-
-def _gain(resized: ImageList, image: Pixels) -> list[float]:
-    height, width = resized.image_sizes[0]
-    return [image.shape[1] / width, image.shape[0] / height] * 2
 
 
 def _clipped(boxes: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:

@@ -57,9 +57,8 @@ class QueryModel(Model):
         self.resizable = "height" not in self._size and not padded
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
-        outputs = runtime.by_shape(
-            self.network, _as_arrays, [self._inputs(image, scale) for image in images]
-        )
+        inputs = (self._inputs(image, scale) for image in images)
+        outputs = runtime.by_shape(self.network, _as_arrays, inputs)
         results = []
         for (boxes, scores), image in zip(outputs, images, strict=True):
             height, width = image.shape[:2]

@@ -4,10 +4,9 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torchvision.ops import box_convert
 from torchvision.transforms.v2.functional import resize
 
@@ -18,6 +17,26 @@ from fuselabel_workers.detectors.interface import MIN_SCORE, Found, Model, Pixel
 NMS_IOU = 0.7
 MAX_BOXES = 300
 GREY = 114
+
+
+class _Letterbox(NamedTuple):
+    """The size that an image is brought to, and the margins put around it."""
+
+    height: int
+    width: int
+    left: int
+    right: int
+    top: int
+    bottom: int
+
+    def apply(self, image: Pixels) -> torch.Tensor:
+        # Without antialiasing, as OpenCV resized the training images.
+        resized = resize(runtime.to_tensor(image)[None], [self.height, self.width], antialias=False)
+        return torch.nn.functional.pad(resized, self[2:], value=GREY)
+
+    def undo(self, found: Found, image: Pixels) -> Found:
+        gain = [image.shape[1] / self.width, image.shape[0] / self.height] * 2
+        return replace(found, boxes=(found.boxes - [self.left, self.top] * 2) * gain)
 
 
 class YoloModel(Model):
@@ -33,21 +52,15 @@ class YoloModel(Model):
         """From the network's output to boxes in the input's pixels."""
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
-        fitted = [self._letterbox(image, scale) for image in images]
-        results = runtime.by_shape(
-            lambda batch: self.network(batch.float().div_(255)),
-            self.decode,
-            [each[:1] for each in fitted],
-        )
-        return [
-            replace(found, boxes=(found.boxes - offset) / gain)
-            for found, (_, offset, gain) in zip(results, fitted, strict=True)
-        ]
+        fits = [self._fit(image, scale) for image in images]
+        inputs = ((fit.apply(image),) for fit, image in zip(fits, images, strict=True))
+        results = runtime.by_shape(self._start, self.decode, inputs)
+        return list(map(_Letterbox.undo, fits, results, images))
 
-    def _letterbox(
-        self, image: Pixels, scale: float
-    ) -> tuple[torch.Tensor, NDArray[np.float32], NDArray[np.float32]]:
-        """The input, and the offset and gain that take the image's boxes there."""
+    def _start(self, batch: torch.Tensor) -> runtime.Tensors:
+        return self.network(batch.float().div_(255))
+
+    def _fit(self, image: Pixels, scale: float) -> _Letterbox:
         height, width = image.shape[:2]
         rows, columns = self.input_size
         if self.resizable:
@@ -59,14 +72,7 @@ class YoloModel(Model):
         elif self.resizable:
             rows, columns = self._whole_strides(tall), self._whole_strides(wide)
         top, left = (rows - tall) // 2, (columns - wide) // 2
-        # Without antialiasing, as OpenCV resized the training images.
-        resized = resize(runtime.to_tensor(image)[None], [tall, wide], antialias=False)
-        margins = (left, columns - wide - left, top, rows - tall - top)
-        return (
-            torch.nn.functional.pad(resized, margins, value=GREY),
-            np.array([left, top] * 2, np.float32),
-            np.array([wide / width, tall / height] * 2, np.float32),
-        )
+        return _Letterbox(tall, wide, left, columns - wide - left, top, rows - tall - top)
 
     def _whole_strides(self, length: float) -> int:
         return math.ceil(length / self.stride) * self.stride

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import starmap
 from typing import TypeVar
@@ -19,7 +19,7 @@ __all__ = ["Network", "Tensors", "accelerate", "batch_size", "by_shape", "device
 
 Result = TypeVar("Result")
 
-GPU_BATCH_SIZE = 32
+GPU_BATCH_SIZE = 64
 
 
 @cache
@@ -62,26 +62,31 @@ def to_tensor(image: Pixels) -> torch.Tensor:
 
 
 def by_shape(
-    start: Network, finish: Callable[..., Sequence[Result]], inputs: Sequence[Tensors]
+    start: Network, finish: Callable[..., Sequence[Result]], inputs: Iterable[Tensors]
 ) -> list[Result]:
     """Join batches of one where their shapes agree, and give `finish(*start(*batch))` row by row.
 
-    On a GPU, `start` is at work on the next batch while `finish` waits for its small results.
+    On a GPU, `start` works on one batch while the last is finished and the next is prepared.
     """
-    groups = defaultdict(list)
+    order: list[int] = []
+
+    def batches() -> Iterator[Tensors]:
+        for group in _alike(inputs):
+            order.extend(group)
+            yield tuple(map(torch.cat, zip(*group.values(), strict=True)))
+
+    on_gpu = device().type == "cuda"
+    outputs = one_ahead(start, batches(), device()) if on_gpu else starmap(start, batches())
+    results = [result for output in outputs for result in finish(*output)]
+    return [results[position] for position in np.argsort(order)]
+
+
+def _alike(inputs: Iterable[Tensors]) -> Iterator[dict[int, Tensors]]:
+    """Groups of one shape, by position, each as soon as it is full."""
+    waiting: dict[torch.Size, dict[int, Tensors]] = defaultdict(dict)
     for index, tensors in enumerate(inputs):
-        groups[tensors[0].shape].append(index)
-    pieces = [
-        group[i : i + CHUNK] for group in groups.values() for i in range(0, len(group), CHUNK)
-    ]
-    batches = (
-        tuple(map(torch.cat, zip(*(inputs[index] for index in piece), strict=True)))
-        for piece in pieces
-    )
-    outputs = (
-        one_ahead(start, batches, device()) if device().type == "cuda" else starmap(start, batches)
-    )
-    results: dict[int, Result] = {}
-    for piece, output in zip(pieces, outputs, strict=True):
-        results.update(zip(piece, finish(*output), strict=True))
-    return [results[index] for index in range(len(inputs))]
+        shape = tensors[0].shape
+        waiting[shape][index] = tensors
+        if len(waiting[shape]) == CHUNK:
+            yield waiting.pop(shape)
+    yield from waiting.values()

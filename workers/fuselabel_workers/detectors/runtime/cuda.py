@@ -46,9 +46,9 @@ class _Borrowed(TorchDispatchMode):
     """
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.tensors: list[torch.Tensor] = []
-        self._made = WeakTensorKeyDictionary()  # type: ignore[no-untyped-call]
+        self._made = WeakTensorKeyDictionary()
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         read = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
