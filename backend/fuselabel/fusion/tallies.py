@@ -22,7 +22,7 @@ class Table(IntEnum):
     SCORES = 5  # detector, score bin, outcome (0 false alarm, 1 loose, 2 fitting)
     NAMED = 6  # detector, its label, true class: confusion among the objects it found
     OFFSETS = 7  # detector, its label, box column: sums of offsets, then of their squares
-    FINDABLE = 8  # detector: objects of classes it knows, on frames where it ran
+    FINDABLE = 8  # detector, 0: objects of classes it knows, on frames where it ran
 
 
 _decoder = msgspec.msgpack.Decoder(dict[tuple[int, ...], int])

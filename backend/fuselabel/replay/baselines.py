@@ -56,7 +56,7 @@ def with_tuned_detectors(data: ReplaySet, order: Sequence[int]) -> ReplaySet:
         for d in data.bank.ids
     }
     frames = [
-        Frame({d: above(found, thresholds[d]) for d, found in frame.detections.items()}, frame.size)
+        Frame({d: above(frame.detections[d], cuts) for d, cuts in thresholds.items()}, frame.size)
         for frame in data.frames
     ]
     return replace(data, frames=frames)

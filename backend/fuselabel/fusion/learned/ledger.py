@@ -45,10 +45,10 @@ class Ledger:
         """The detectors' rows, cut or padded to `shape`."""
         rows = np.zeros((len(detector_ids), *shape))
         if (stored := self._tables.get(table)) is not None:
-            common = (..., *map(slice, map(min, shape, stored.shape[1:])))
+            common: tuple[slice, ...] = tuple(map(slice, map(min, shape, stored.shape[1:])))
             for position, detector_id in enumerate(detector_ids):
                 if detector_id < len(stored):
-                    rows[position, ...][common] = stored[detector_id, ...][common]
+                    rows[position][common] = stored[detector_id][common]
         return rows
 
 
@@ -76,5 +76,5 @@ def observe(pool: Pool, answers: Answers, bank: Bank) -> dict[Table, Entries]:
         Table.SCORES: Entries(outcomes, np.ones(outcomes.shape[1], np.int64)),
         Table.NAMED: Entries(named, np.ones(named.shape[1], np.int64)),
         Table.OFFSETS: Entries(places, moments.ravel()),
-        Table.FINDABLE: Entries(ids[None], findable),
+        Table.FINDABLE: Entries(np.array([ids, 0 * ids]), findable),
     }

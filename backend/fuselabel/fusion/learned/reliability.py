@@ -74,7 +74,7 @@ def assess(ledger: Ledger, pool: Pool, bank: Bank) -> Reliability:
     fits[:, used] = expit(_calibrate(values, ranks, good, hits, FIT_PRIOR))
 
     # Skill is high where a detector finds most objects, fits them, and knows when it is right.
-    findable = np.maximum(ledger.read(Table.FINDABLE, bank.ids), hits.sum(axis=1))
+    findable = np.maximum(ledger.read(Table.FINDABLE, bank.ids, 1)[:, 0], hits.sum(axis=1))
     earned = ((hits + good) / 2 * real[:, used]).sum(axis=1)
     skill = (earned + SKILL_OBJECTS / 2) / (findable + SKILL_OBJECTS)
 
