@@ -199,6 +199,29 @@ def test_taking_their_version_can_be_undone(api, page):
     assert near(street.draft(), NEW_BOX)
 
 
+def test_giving_up_an_outdated_draft_spares_one_that_another_tab_wrote_since(api, context):
+    street = Street(api)
+    first = street.edit(context.new_page())
+    first.draw(NEW_BOX)
+    first.wait_until_saved()
+    outdated = street.stored()
+    # As if someone else had submitted: one's own submit would delete the draft.
+    first.page.route(
+        "**/open",
+        lambda route: route.fulfill(json=outdated | {"frame": outdated["frame"] | {"revision": 1}}),
+        times=1,
+    )
+    first.page.reload()
+    expect(first.banner).to_contain_text("submitted while you were editing")
+    second = street.edit(context.new_page())
+    second.draw(THEIR_BOX)
+    expect(second.rows).to_have_count(5)
+    second.wait_until_saved()
+    first.button("Take theirs").click()
+    expect(first.rows).to_have_count(5)
+    assert near(street.draft(), THEIR_BOX)
+
+
 def test_a_class_renamed_or_removed_while_drawing_with_it_still_saves(api, page):
     street = Street(api)
     editor = street.edit(page)

@@ -46,6 +46,16 @@ export class FrameSource {
     return null;
   }
 
+  /** Discards the task's draft, unless it has been replaced, and returns the frame as it is then. */
+  async withoutDraft({ frame, draft }: Task): Promise<Task> {
+    try {
+      if (draft) await this.server.discardDraft(frame.id, draft.version);
+    } catch (error) {
+      if (asApiError(error).status !== 409) throw error;
+    }
+    return this.open(frame.id);
+  }
+
   release(task: Task | null): void {
     // A lease that is not given back expires by itself.
     if (task) this.releasing = this.server.release(task.frame.id).catch(() => undefined);

@@ -174,11 +174,7 @@ export class Session {
     const left = this.stopped || this.state.getState().task?.frame.id !== task.frame.id;
     if (left) return this.frames.release(task);
     if (!now || now.frame.status === "detecting" || !waiting()) return;
-    await this.run("opening", async () => {
-      // The server leaves the proposal as it is for as long as the frame is held.
-      this.frames.release(task);
-      await this.show(await this.frames.open(task.frame.id));
-    });
+    await this.run("opening", () => this.show(now));
   }
 
   /** Stops retrying the activity under way. */
@@ -198,8 +194,8 @@ export class Session {
     return this.run("resolving", async () => {
       let task = conflict.theirs;
       if (keep === "theirs" && task.draft && !currentDraft(task)) {
-        await this.persist(() => this.server.discardDraft(task.frame.id));
-        task = { ...task, draft: null };
+        // Another tab may have written a draft since; then that is their version.
+        task = await this.persist(() => this.frames.withoutDraft(conflict.theirs));
       }
       const loser = this.saver;
       this.saver = null;

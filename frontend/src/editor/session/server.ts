@@ -19,7 +19,10 @@ export const server = {
   skip: (id: number) => unwrap(api.POST("/api/frames/{frame_id}/skip", about(id))),
   saveDraft: (id: number, body: DraftRequest) =>
     unwrap(api.PUT("/api/frames/{frame_id}/draft", { ...about(id), body })),
-  discardDraft: (id: number) => unwrap(api.DELETE("/api/frames/{frame_id}/draft", about(id))),
+  discardDraft(frame_id: number, base_version: number) {
+    const params = { path: { frame_id }, query: { base_version } };
+    return unwrap(api.DELETE("/api/frames/{frame_id}/draft", { params, ...deadline() }));
+  },
   submit: (id: number, body: Schemas["Submission"]) =>
     unwrap(api.PUT("/api/frames/{frame_id}/annotation", { ...about(id), body })),
   suggest: (id: number, body: Schemas["DrawnBox"]) =>
