@@ -4,11 +4,13 @@ import shutil
 
 import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import update
 
 from fuselabel.server.accounts.models import CredentialKind, User
 from fuselabel.server.accounts.service import issue_secret
 from fuselabel.server.app import create_app
 from fuselabel.server.context import Server
+from fuselabel.server.jobs.models import Job, JobState
 from fuselabel.server.settings import Settings
 from fuselabel_workers.fusion_worker import FusionWorker
 from fuselabel_workers.model_worker import ModelWorker
@@ -72,8 +74,23 @@ def project(api):
 
 
 @pytest.fixture
-def run_fusion_jobs(server):
-    return lambda: FusionWorker(server.database).work(seconds=120)
+def make_due(server):
+    """Skip every wait: retries, delays, and the leases of workers that have gone silent."""
+
+    def make_due(*conditions):
+        with server.database.write() as session:
+            session.execute(update(Job).where(*conditions).values(due_at=0))
+
+    return make_due
+
+
+@pytest.fixture
+def run_fusion_jobs(server, make_due):
+    def run():
+        make_due(Job.state == JobState.QUEUED)
+        FusionWorker(server.database).work(seconds=120)
+
+    return run
 
 
 @pytest.fixture

@@ -2,14 +2,12 @@
 
 import numpy as np
 import pytest
-from sqlalchemy import update
 
 from fuselabel import worker_protocol as protocol
 from fuselabel.detector_specs import DEFAULT_BANK
 from fuselabel.server.detectors.scheduling import FRAMES_AHEAD
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.dispatcher import dispatch
-from fuselabel.server.jobs.models import Job
 from fuselabel_workers import model_loading
 from fuselabel_workers.detectors import Found, LoadError
 from fuselabel_workers.model_worker import ModelWorker
@@ -50,15 +48,6 @@ def hub(monkeypatch):
 @pytest.fixture
 def work(model_worker, hub):
     return lambda: model_worker.work(seconds=60)
-
-
-@pytest.fixture
-def make_due(server):
-    def make_due():
-        with server.database.write() as session:
-            session.execute(update(Job).values(due_at=0))
-
-    return make_due
 
 
 def model(name):

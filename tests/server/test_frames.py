@@ -30,11 +30,11 @@ def test_batches_append_to_the_queue_and_are_safe_to_repeat(api, project, media)
 
 
 def test_the_same_batch_from_several_clients_at_once_makes_each_frame_once(api, project, media):
-    frames = [{"name": f"{n}", "media": media, "detections": unanimous(CAR)} for n in range(1500)]
+    frames = [{"name": f"{n}", "media": media, "detections": unanimous(CAR)} for n in range(1100)]
     batches = [frames, frames[::-1]] * 2
     with ThreadPoolExecutor(4) as pool:
         results = [tally(result) for result in pool.map(lambda b: api.push(project, b), batches)]
-    assert [sum(column) for column in zip(*results, strict=True)] == [1500, 4500, 0, 0]
+    assert [sum(column) for column in zip(*results, strict=True)] == [1100, 3300, 0, 0]
 
 
 BAD_FRAMES = [

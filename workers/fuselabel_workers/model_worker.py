@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,8 @@ logger = logging.getLogger(__name__)
 # Claiming only this much ahead keeps the queue's order, pauses and other workers effective.
 CLAIM_SECONDS = 1
 MAX_CLAIM = 128
-MAX_REPORT = 32
+MAX_REPORT = 64
+GATHER_SECONDS = 0.5
 AVOID_SECONDS = 60
 
 ClaimedFrame = tuple[protocol.DetectWork, protocol.FrameWork]
@@ -32,15 +34,18 @@ class ModelWorker:
         self.link = link
         self.presence = Presence("models", link.heartbeat)
         self._reports: SimpleQueue[protocol.FrameReport] = SimpleQueue()
+        self._no_more_frames = threading.Event()
         self._avoided: dict[int, float] = {}
 
     def work(self, seconds: float) -> None:
         """Claim and run jobs until there are none, or the time is up."""
+        self._no_more_frames.clear()
         try:
             with ThreadPoolExecutor(1, "reporter") as reporter:
                 for report in self._detect(self._claim_until(time.monotonic() + seconds)):
                     self._reports.put(report)
                     reporter.submit(self._send_reports)
+                self._no_more_frames.set()
         finally:
             # Whatever was not reported is no longer renewed, and so goes back to the queue.
             self.presence.job_ids.clear()
@@ -111,10 +116,13 @@ class ModelWorker:
 
     def _send_reports(self) -> None:
         """Send what has piled up, so that a fast worker makes few requests."""
+        if self._reports.empty():
+            return
+        if self._reports.qsize() < MAX_REPORT:
+            self._no_more_frames.wait(GATHER_SECONDS)
         reports = [self._reports.get() for _ in range(min(self._reports.qsize(), MAX_REPORT))]
         try:
-            if reports:
-                self.link.report_frames(reports)
+            self.link.report_frames(reports)
         except ServerError as error:
             logger.warning("%d frames will be run again. %s", len(reports), error)
         self.presence.job_ids.difference_update(report.job_id for report in reports)

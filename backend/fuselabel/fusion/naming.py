@@ -43,6 +43,8 @@ def name_object(
     tuples = associate(stack_detections(voices, bank), bank)
     if not len(tuples.votes):
         return []
+    # The person has settled the vote on whether there is an object.
+    tuples = tuples._replace(support=np.ones_like(tuples.support))
     shares = combine(settings.combiner, tuples, voices, bank, counts)[0]
     likeliest = np.argsort(-shares, kind="stable")[:CLASSES_OFFERED]
     return [(int(label), float(shares[label])) for label in likeliest if shares[label] > 0]

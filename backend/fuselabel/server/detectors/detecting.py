@@ -1,6 +1,6 @@
 """Frames on their way through the models."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -54,43 +54,63 @@ def describe_frames(session: Session, *, setup: Setup, jobs: Sequence[Job]) -> p
     )
 
 
-def record_detections(session: Session, *, job: Job, results: Sequence[protocol.Result]) -> None:
-    """Keep what succeeded. If anything failed, the job is tried again for that part alone."""
-    setup = load_setup(session, project_id=job.project_id)
-    frame = session.get_one(Frame, job.frame_id, with_for_update={"key_share": True})
-    packed, error = pack_results(setup, results)
-    rows = [
-        {"frame_id": frame.id, "detector_id": i, "packed": packed[i], "seconds": result.seconds}
-        for result in results
-        if (i := result.detector_id) in packed
-    ]
+def record_detections(
+    session: Session, *, jobs: Sequence[Job], results: Mapping[int, Sequence[protocol.Result]]
+) -> None:
+    """Store one project's `results`, by job id. A job is tried again for whatever part failed."""
+    setup = load_setup(session, project_id=jobs[0].project_id)
+    frames = lock_frames(session, jobs=jobs)
+    rows, errors = [], {}
+    for job in jobs:
+        packed, errors[job] = pack_results(setup, results[job.id])
+        rows += [
+            {"frame_id": job.frame_id, "detector_id": i, "packed": packed[i], "seconds": r.seconds}
+            for r in results[job.id]
+            if (i := r.detector_id) in packed
+        ]
     if rows:
         session.execute(upsert(session, RawDetections).on_conflict_do_nothing(), rows)
-    if setup.project.post_validation and not error:
-        detections_arrived(session, setup=setup, frames=[frame])
-        queue.continue_as(session, job=job, kind=JobKind.VALIDATE)
-    else:
-        settle_frame(session, setup=setup, job=job, frame=frame, error=error)
+    settle_frames(
+        session, setup=setup, frames=frames, errors=errors, look_again=setup.project.post_validation
+    )
 
 
-def settle_frame(
-    session: Session, *, setup: Setup, job: Job, frame: Frame, error: str | None
+def lock_frames(session: Session, *, jobs: Sequence[Job]) -> dict[int | None, Frame]:
+    query = select(Frame).where(Frame.id.in_([job.frame_id for job in jobs])).order_by(Frame.id)
+    return {frame.id: frame for frame in session.scalars(query.with_for_update(key_share=True))}
+
+
+def settle_frames(
+    session: Session,
+    *,
+    setup: Setup,
+    frames: Mapping[int | None, Frame],
+    errors: Mapping[Job, str | None],
+    look_again: bool = False,
 ) -> None:
-    """End a job on a locked frame, which can be labelled once no further try is to come."""
-    frame.error = error
-    if frame.status == FrameStatus.DETECTING and not (error and queue.may_retry(job)):
-        frame.status = FrameStatus.TODO
-    detections_arrived(session, setup=setup, frames=[frame])
-    if error:
-        queue.fail(session, job=job, error=error)
-    else:
-        queue.finish(session, job=job)
+    """End jobs on locked frames, which can be labelled once nothing more is to come."""
+    for job, error in errors.items():
+        frame = frames[job.frame_id]
+        frame.error = error
+        more_to_come = queue.may_retry(job) if error else look_again
+        if frame.status == FrameStatus.DETECTING and not more_to_come:
+            frame.status = FrameStatus.TODO
+    detections_arrived(session, setup=setup, frames=list(frames.values()))
+    for job, error in errors.items():
+        if error:
+            queue.fail(session, job=job, error=error)
+    if succeeded := [job for job, error in errors.items() if not error]:
+        if look_again:
+            queue.continue_as(session, jobs=succeeded, kind=JobKind.VALIDATE)
+        else:
+            queue.finish(session, jobs=succeeded)
 
 
 def give_up_frame(session: Session, *, job: Job, error: str) -> None:
     setup = load_setup(session, project_id=job.project_id)
-    frame = session.get_one(Frame, job.frame_id, with_for_update={"key_share": True})
-    settle_frame(session, setup=setup, job=job, frame=frame, error=error)
+    settle_frames(
+        session, setup=setup, frames=lock_frames(session, jobs=[job]), errors={job: error}
+    )
 
 
 def pack_results(

@@ -36,7 +36,7 @@ def record_loading(session: Session, *, job: Job, reports: Sequence[protocol.Loa
         if project.fills_bank:
             _fill_with_views(session, project, bank)
         schedule_missing(session, project_id=project.id)
-    queue.finish(session, job=job)
+    queue.finish(session, jobs=[job])
 
 
 def give_up_loading(session: Session, *, job: Job, error: str) -> None:

@@ -12,8 +12,9 @@ from fuselabel.server.labelling.models import Proposal
 from fuselabel.server.learning.lessons import relearn
 from fuselabel.server.projects.setup import Setup
 
-# A back-fill arrives frame by frame; waiting lets one refit serve many of them.
+# Detections arrive frame by frame; waiting lets one job serve many of them.
 REFIT_DELAY_SECONDS = 15
+PREVIEW_DELAY_SECONDS = 0.5
 
 
 def detections_arrived(session: Session, *, setup: Setup, frames: Sequence[Frame]) -> None:
@@ -27,4 +28,4 @@ def detections_arrived(session: Session, *, setup: Setup, frames: Sequence[Frame
     if waiting := [frame for frame in frames if frame.status == FrameStatus.TODO]:
         for frame in waiting:
             frame.preview = None
-        enqueue(session, project_id=setup.id, kind=JobKind.PREVIEW)
+        enqueue(session, project_id=setup.id, kind=JobKind.PREVIEW, delay=PREVIEW_DELAY_SECONDS)

@@ -41,7 +41,8 @@ def enqueue(session: Session, *, project_id: int, kind: JobKind, delay: float = 
             set_={"due_at": Job.due_at if delay else 0},
         )
     )
-    session.info["jobs_added"] = True
+    if not delay:
+        session.info["jobs_added"] = True
 
 
 def enqueue_detection(session: Session, *, project_id: int, where: ColumnElement[bool]) -> None:
@@ -98,24 +99,19 @@ def renew(session: Session, *, job_ids: Sequence[int]) -> None:
     session.execute(update(Job).where(Job.id.in_(unlocked)).values(due_at=now() + LEASE_SECONDS))
 
 
-def finish(session: Session, *, job: Job) -> None:
-    """Delete the job, and the failures that its success has made good."""
-    earlier_failure = (
-        (Job.state == JobState.FAILED)
-        & (Job.project_id == job.project_id)
-        & (Job.kind == job.kind)
-        & (Job.frame_id == job.frame_id)
-    )
-    session.execute(
-        delete(Job)
-        .where((Job.id == job.id) | earlier_failure)
-        .execution_options(synchronize_session=False)
-    )
+def finish(session: Session, *, jobs: Sequence[Job]) -> None:
+    """Delete jobs of one project and kind, and the failures that their success has made good."""
+    frame_ids = [job.frame_id for job in jobs if job.frame_id]
+    failed = (Job.state == JobState.FAILED) & (Job.kind == jobs[0].kind)
+    same = Job.frame_id.in_(frame_ids) if frame_ids else Job.project_id == jobs[0].project_id
+    done = delete(Job).where(Job.id.in_([job.id for job in jobs]) | (failed & same))
+    session.execute(done.execution_options(synchronize_session=False))
 
 
-def continue_as(session: Session, *, job: Job, kind: JobKind) -> None:
-    """Turn the job into its next stage, which keeps its place in the queue."""
-    job.kind, job.state, job.attempts, job.due_at = kind, JobState.QUEUED, 0, 0
+def continue_as(session: Session, *, jobs: Sequence[Job], kind: JobKind) -> None:
+    """Turn jobs into their next stage, which keeps their place in the queue."""
+    next_stage = update(Job).values(kind=kind, state=JobState.QUEUED, attempts=0, due_at=0)
+    session.execute(next_stage.where(Job.id.in_([job.id for job in jobs])))
     session.info["jobs_added"] = True
 
 

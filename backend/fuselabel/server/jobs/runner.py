@@ -33,4 +33,4 @@ def run_job(database: Database, job: Job) -> None:
             queue.fail(session, job=job, error=f"{type(error).__name__}: {error}")
     else:
         with database.write() as session:
-            queue.finish(session, job=job)
+            queue.finish(session, jobs=[job])

@@ -1,10 +1,12 @@
 """The calls of model workers, which hold the worker token and nothing else."""
 
+from itertools import groupby
 from typing import Annotated, TypeVar
 
 import msgspec
 from fastapi import APIRouter, Body, Response
 from fastapi.responses import FileResponse
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel import worker_protocol as protocol
@@ -71,10 +73,14 @@ def report_crops(job_id: PathBigId, body: RawBody, server: CurrentServer) -> Non
 
 @router.post("/detections", status_code=204)
 def report_detections(body: RawBody, server: CurrentServer) -> None:
-    for report in _decode(body, list[protocol.FrameReport]):
-        with server.database.write() as session:
-            if job := _open_job(session, report.job_id, JobKind.DETECT):
-                record_detections(session, job=job, results=report.results)
+    results = {
+        report.job_id: report.results for report in _decode(body, list[protocol.FrameReport])
+    }
+    with server.database.write() as session:
+        still_open = select(Job).where(Job.id.in_(results), Job.kind == JobKind.DETECT)
+        jobs = session.scalars(still_open.order_by(Job.project_id))
+        for _, of_project in groupby(jobs.all(), key=lambda job: job.project_id):
+            record_detections(session, jobs=list(of_project), results=results)
 
 
 def _open_job(session: Session, job_id: int, kind: JobKind) -> Job | None:

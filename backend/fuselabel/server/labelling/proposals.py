@@ -37,7 +37,8 @@ def preview_frames(database: Database, project_id: int) -> None:
     if previews:
         with database.write() as session:
             store_previews(session, previews=previews)
-            enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
+            if len(previews) == PREVIEW_BATCH:
+                enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
 
 
 def propose_afresh(

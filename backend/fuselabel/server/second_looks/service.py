@@ -4,7 +4,7 @@ from sqlalchemy.orm import Session
 from fuselabel import worker_protocol as protocol
 from fuselabel.fusion.post_validation import find_doubts
 from fuselabel.server.database.dialects import upsert
-from fuselabel.server.detectors.detecting import model_of, settle_frame
+from fuselabel.server.detectors.detecting import lock_frames, model_of, settle_frames
 from fuselabel.server.detectors.evidence import load_raw_evidence
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.frames.models import Frame
@@ -49,11 +49,11 @@ def describe_second_look(session: Session, *, setup: Setup, job: Job) -> protoco
 
 def record_second_look(session: Session, *, job: Job, report: protocol.LookReport) -> None:
     setup = load_setup(session, project_id=job.project_id)
-    frame = session.get_one(Frame, job.frame_id, with_for_update={"key_share": True})
+    frames = lock_frames(session, jobs=[job])
     if report.error is None:
-        row = {"frame_id": frame.id, "votes": report.votes}
+        row = {"frame_id": job.frame_id, "votes": report.votes}
         store = upsert(session, SecondLook)
         replace = {"votes": store.excluded.votes}
         session.execute(store.on_conflict_do_update(index_elements=["frame_id"], set_=replace), row)
     error = report.error and f"post-validation: {report.error}"
-    settle_frame(session, setup=setup, job=job, frame=frame, error=error)
+    settle_frames(session, setup=setup, frames=frames, errors={job: error})

@@ -49,10 +49,10 @@ def record_crops(session: Session, *, job: Job, reports: Sequence[protocol.CropR
         answers, error = pack_results(setup, report.results)
         same = (Crop.id == report.crop_id, Crop.frame_id == job.frame_id)
         session.execute(update(Crop).where(*same).values(answers=answers, error=error))
-    queue.finish(session, job=job)
+    queue.finish(session, jobs=[job])
 
 
 def give_up_crops(session: Session, *, job: Job, error: str) -> None:
     waiting = (Crop.frame_id == job.frame_id, Crop.answers.is_(None))
     session.execute(update(Crop).where(*waiting).values(answers={}, error=error))
-    queue.finish(session, job=job)
+    queue.finish(session, jobs=[job])
