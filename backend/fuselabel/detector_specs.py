@@ -12,6 +12,7 @@ DEFAULT_BANK = (
     "hf:Roboflow/rf-detr-base",
     "hf:facebook/detr-resnet-50",
 )
+# Smaller scales fuse about as well as mirroring alone or larger scales do, and cost less.
 FILLER_VIEWS = ("@mirror@scale=0.75", "@scale=0.6", "@mirror")
 
 EXAMPLES = {

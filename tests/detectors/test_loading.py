@@ -115,6 +115,7 @@ def test_a_hub_id_never_reads_the_folder_of_that_name(tmp_path, monkeypatch):
         (["pytorch_model.bin"], {}, "has no model.safetensors"),
         (["model.safetensors"], {"a": {"_attn_implementation": "x/y"}}, "refers to code"),
         (["model.safetensors"], {"backbone": "local-dir:/srv"}, "refers to code"),
+        (["model.safetensors"], {"vocab_file": "/srv/words.txt"}, "refers to code"),
     ],
 )
 def test_a_hub_model_is_data_only(tmp_path, monkeypatch, files, config, message):

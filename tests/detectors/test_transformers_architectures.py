@@ -71,24 +71,26 @@ def random_model(folder, architecture, image):
     torch.manual_seed(0)
     config, processor = ARCHITECTURES[architecture]()
     model = enlivened(tf.AutoModelForObjectDetection.from_config(config))
+    if architecture == "conditional_detr":  # Its queries start out nearly alike.
+        model.class_labels_classifier.weight.data *= 20
+        model.model.query_position_embeddings.weight.data *= 20
     settle(model, as_batch(image, 224, 224)).save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder
 
 
 @pytest.mark.parametrize(
-    "architecture",
-    ["d_fine", "rf_detr"]
-    + [
-        pytest.param(a, marks=pytest.mark.slow) for a in ("rt_detr_v2", "conditional_detr", "yolos")
-    ],
+    ("architecture", "convert"),
+    [("d_fine", False), ("rf_detr", False)]
+    + [pytest.param(name, True, marks=pytest.mark.slow) for name in ARCHITECTURES],
 )
-def test_an_architecture_gives_the_librarys_boxes(tmp_path, coffee, architecture):
+def test_an_architecture_gives_the_librarys_boxes(tmp_path, coffee, architecture, convert):
     library = transformers_library(random_model(tmp_path, architecture, coffee))
     detector, mirrored = load_detector(f"hf:{tmp_path}"), load_detector(f"hf:{tmp_path}@mirror")
     assert detector.classes == ["cone", "pallet", "forklift"]
     assert_same_boxes(detector, detect_sideways_file(detector, coffee), library(coffee), coffee)
-    convert_now(detector, coffee)
+    if convert:
+        convert_now(detector, coffee)
     portrait = coffee[:, 130:417]
     expected = unmirrored(library(portrait[:, ::-1]), portrait)
     assert_same_boxes(mirrored, mirrored.detect([portrait])[0], expected, portrait)

@@ -26,6 +26,7 @@ FILES = [
     "vocab.json",
     "vocab.txt",
 ]
+FILE_KEYS = ("gguf_file", "merges", "merges_file", "tokenizer_file", "vocab", "vocab_file")
 
 
 def model_folder(source: str) -> Path:
@@ -50,7 +51,9 @@ def _refuse_references(settings: dict[str, Any]) -> dict[str, Any]:
     """With these, the libraries would fetch and run a compute kernel, or read a local path."""
     for key, value in settings.items():
         is_kernel = "implementation" in key and "/" in str(value)
-        is_path = key == "backbone" and isinstance(value, str) and ":" in value
+        is_path = isinstance(value, str) and (
+            key in FILE_KEYS or (key == "backbone" and ":" in value)
+        )
         if is_kernel or is_path or (key == "quantization_config" and value):
             raise LoadError(
                 f"the model's setting {key!r} refers to code or files outside it; if you trust it, "

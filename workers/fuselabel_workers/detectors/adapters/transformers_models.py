@@ -1,6 +1,7 @@
 """Hugging Face transformers: DETR, RT-DETR, D-FINE, RF-DETR, YOLOS, and text-prompted models."""
 
 import copy
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixel
 from fuselabel_workers.detectors.weights import fingerprint
 
 LOCAL_DATA_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+TRAINING_ONLY = re.compile("num_batches_tracked|mask_token|denoising")
 
 
 def load(source: str) -> Model:
@@ -46,7 +48,7 @@ class QueryModel(Model):
             **LOCAL_DATA_ONLY,
         )
         # The library would fill the gaps at random and carry on.
-        if missing := sorted(report["missing_keys"]):
+        if missing := sorted(k for k in report["missing_keys"] if not TRAINING_ONLY.search(k)):
             raise LoadError(f"the weights lack {len(missing)} tensors, such as {missing[0]}")
         self._processor = transformers.AutoImageProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
         self.version = fingerprint(folder / hub.WEIGHTS, folder / "config.json")
