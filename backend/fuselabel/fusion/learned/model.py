@@ -1,6 +1,7 @@
 """The fitted model as data, and what it or the prior says of candidates."""
 
 import io
+import math
 from typing import Any, NamedTuple
 
 import msgspec
@@ -20,9 +21,11 @@ from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.geometry.offsets import shift_boxes
 
-FORMAT = 2
+FORMAT = 3
 """Raise it whenever the features change: stored models are then ignored until the next fit."""
 LARGEST_SHIFT = 0.25
+OPTIMISM = 0.03
+STANDARD_ERRORS = 1.25
 
 
 class Predictor(NamedTuple):
@@ -60,6 +63,17 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     predictors: Predictors | None = None
     risk_quantiles: Floats = msgspec.field(default_factory=lambda: np.zeros(1))
     """Of the chance of being wrong, among boxes that would be shown."""
+    shown_boxes: int = 0
+
+    def risk_cut_off(self, share: float) -> float:
+        """The risk that at most this share of later boxes should exceed.
+
+        It aims low, by a margin for the fit's optimism and one for a small sample.
+        """
+        error = math.sqrt(share * (1 - share) / (self.shown_boxes + 1))
+        aim = share * (1 - OPTIMISM * (1 - share)) - STANDARD_ERRORS * error
+        levels = np.linspace(1, 0, len(self.risk_quantiles))
+        return float(np.interp(-aim, -levels, self.risk_quantiles)) if aim > 0 else 1.0
 
     def predictors_for(self, frame: Frame, bank: Bank) -> Predictors | None:
         """None where the fit never saw such evidence. The counts then carry fusion alone."""

@@ -15,8 +15,6 @@ from fuselabel.geometry import Floats, Ints, Mask
 LEAST_OFFERED = 0.05
 LEAST_FLAGGED_RISK = 0.05
 UNFITTED_FLAGGED_RISK = 0.3
-FLAG_HEADROOM = 0.95
-"""The cut-off comes from past frames; aiming a little low keeps later ones within the share."""
 
 
 def propose_learned(
@@ -28,11 +26,14 @@ def propose_learned(
         features = describe(found, pool)
         hypotheses = class_hypotheses(found, pool, features.traits)
         beliefs = fitted_beliefs(found, features, hypotheses, predictors)
-        quantiles = model.risk_quantiles
+        cut_off = max(model.risk_cut_off(settings.flagged_share), LEAST_FLAGGED_RISK)
     else:
-        beliefs, quantiles = prior_beliefs(found), None
+        beliefs, cut_off = prior_beliefs(found), None
     shown, risk = beliefs.worth_showing(settings), beliefs.risk
-    flagged = _choose_flagged(risk * shown, quantiles, settings.flagged_share)
+    if cut_off is None:
+        flagged = _flag_within_frame(risk * shown, settings.flagged_share)
+    else:
+        flagged = shown & (risk > cut_off)
     ranked = np.lexsort((-beliefs.real, ~shown))[: np.count_nonzero(shown) + MAX_HIDDEN]
     listed = ranked[(shown | (beliefs.real >= LEAST_OFFERED))[ranked]]
     return Proposal(
@@ -47,12 +48,7 @@ def propose_learned(
     )
 
 
-def _choose_flagged(risk: Floats, quantiles: Floats | None, share: float) -> Mask:
-    """Boxes not shown have a risk of 0."""
-    if quantiles is not None:
-        level = 1 - share * FLAG_HEADROOM if share < 1 else 0
-        cut_off = quantiles[int(np.ceil(level * (len(quantiles) - 1)))] if share else 1.0
-        return np.asarray(risk > max(cut_off, LEAST_FLAGGED_RISK))
+def _flag_within_frame(risk: Floats, share: float) -> Mask:
     # With no record to set a cut-off by, the share holds within each frame. A box that is more
     # likely wrong than right may take the one flag of a frame too small to earn any.
     allowed = max(round(share * np.count_nonzero(risk)), int(share > 0 and (risk > 0.5).any()))

@@ -92,6 +92,7 @@ def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings)
         line_ups=tuple(ran for ran, frames in line_ups.items() if frames >= LEAST_FRAMES),
         predictors=predictors,
         risk_quantiles=np.quantile(risks, QUANTILES) if len(risks) else np.ones(1),
+        shown_boxes=len(risks),
     )
 
 
