@@ -28,6 +28,14 @@ class BakesInItsSize(Net):
         return (self.layers(images) * int(images.shape[3]),)
 
 
+class Resamples(Net):
+    """As RF-DETR does with its position embeddings."""
+
+    def forward(self, images):
+        features = self.layers(images)
+        return (nn.functional.interpolate(features, (11, 11), mode="bicubic", antialias=True),)
+
+
 def converted(module, key):
     network = runtime.accelerate(module, key, resizable=True)
     for _ in range(cpu.CALLS_BEFORE_CONVERTING):
@@ -54,6 +62,13 @@ def test_winograd_tiles_give_the_convolution_at_every_size(cache):
     assert "DepthToSpace" in next(cache.rglob("*.xml")).read_text()
     for size in [(8, 8), (16, 56), (24, 64), (104, 40)]:
         assert_faithful(network, module, *size)
+
+
+def test_antialiased_bicubic_resizing_survives_conversion():
+    module = Resamples()
+    network = converted(module, "resamples")
+    assert network.compiled is not None
+    assert_faithful(network, module, 64, 48)
 
 
 def test_the_next_process_starts_from_the_cache_but_other_weights_do_not():

@@ -10,7 +10,8 @@ Tensors = tuple[torch.Tensor, ...]
 Network = Callable[..., Tensors]
 """Takes and gives tensors whose first axis is the batch."""
 
-FULL_PRECISION_ERROR = 1e-3
+# More than rounding needs: a near tie between two queries changes both their answers.
+FULL_PRECISION_ERROR = 5e-3
 HALF_PRECISION_ERROR = 5e-2
 
 

@@ -75,6 +75,7 @@ class CpuNetwork:
             # A copy, since some modules remember tensors of their last run.
             trace = torch.jit.trace(copy.deepcopy(self._module), traced, check_trace=False)
             plain = ov.convert_model(trace, example_input=traced, input=shapes)
+        _match_torchs_bicubic(plain)
 
         def verified(model: ov.Model, precision: str, tolerance: float) -> Network:
             model.set_rt_info(precision, "precision")
@@ -108,6 +109,16 @@ class _Compiled:
         arrays = [tensor.contiguous().numpy() for tensor in inputs]
         outputs = self._request.infer(arrays, share_inputs=True)
         return tuple(map(torch.from_numpy, outputs.to_tuple()))
+
+
+def _match_torchs_bicubic(model: ov.Model) -> None:
+    """With antialiasing torch changes its cubic, but the converter keeps the usual one."""
+    for node in model.get_ops():
+        if (
+            node.get_type_name() == "Interpolate"
+            and node.get_attributes()["mode"] == "bicubic_pillow"
+        ):
+            node.set_attribute("cube_coeff", -0.5)
 
 
 @cache
