@@ -18,7 +18,7 @@ from fuselabel.formats.replay_set import ReplaySet, read_replay_set
 from fuselabel.fusion.settings import Combiner
 from fuselabel.geometry import Floats
 from fuselabel.replay import baselines
-from fuselabel.replay.annotator import Outcome, correct, judge, total
+from fuselabel.replay.annotator import Outcome, Verdict, correct, judge, total
 from fuselabel.replay.runner import frame_order, simulate
 
 FIRST_FRAMES = 100
@@ -63,7 +63,7 @@ def effort(data: ReplaySet) -> None:
         ours, theirs = total(outcomes[part]).effort, total(alone[part]).effort
         print(f"  {name}: learned {ours:.4f}, best detector {theirs:.4f}")
     whole = total(outcomes)
-    risk = 1 - np.concatenate([step.confidence for step in steps]).mean()
+    risk = 1 - np.concatenate([s.confidence[s.verdicts != Verdict.IGNORED] for s in steps]).mean()
     print(f"  flagged {whole.flagged_share:.1%}, catching {whole.errors_flagged:.1%}")
     print(f"  wrong boxes: {risk:.1%} expected, {whole.wrong / (whole.wrong + whole.correct):.1%}")
     scores = [one.scores for frame in data.frames for one in frame.detections.values()]

@@ -15,9 +15,11 @@ from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.vote import propose_by_vote
 
 FIT_WINDOW = 2000
+"""How many of the latest checked frames a fit uses."""
 
 
 def refit_due(frames_learned: int, frames_at_last_fit: int) -> bool:
+    """Often at first, then as the evidence grows by a quarter, and at least every 500 frames."""
     return frames_learned - frames_at_last_fit >= min(max(3, frames_at_last_fit // 4), 500)
 
 

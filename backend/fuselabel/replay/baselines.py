@@ -63,8 +63,10 @@ def with_tuned_detectors(data: ReplaySet, order: Sequence[int]) -> ReplaySet:
 
 
 def show(index: int, boxes: Floats, labels: Ints, scores: Floats, truth: Truth) -> Step:
-    outcome = count(judge(boxes, labels, truth), truth)
-    return Step(index, boxes, labels, scores, np.zeros(len(boxes), np.bool_), outcome)
+    judgement, unflagged = judge(boxes, labels, truth), np.zeros(len(boxes), np.bool_)
+    return Step(
+        index, boxes, labels, scores, unflagged, judgement.verdicts, count(judgement, truth)
+    )
 
 
 def one_detector(data: ReplaySet, order: Sequence[int], detector_id: int) -> Iterator[Step]:

@@ -22,6 +22,7 @@ class Step(NamedTuple):
     labels: Ints
     confidence: Floats
     flagged: Mask
+    verdicts: Ints
     outcome: Outcome
 
 
@@ -50,7 +51,9 @@ def simulate(
         flagged = proposal.flags[shown] != 0
         judgement = judge(boxes, labels, truth)
         outcome = count(judgement, truth, flagged)
-        yield Step(index, boxes, labels, proposal.confidence[shown], flagged, outcome)
+        yield Step(
+            index, boxes, labels, proposal.confidence[shown], flagged, judgement.verdicts, outcome
+        )
 
         correction = correct(boxes, judgement, truth)
         counts.add(fusion.tally(frame, correction, data.bank))
