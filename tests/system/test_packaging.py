@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_base_install_serves_pages_and_says_which_extra_models_need(tmp_path, source):
-    requirement = f"fuselabel @ git+file://{ROOT}"
+    requirement = f"git+file://{ROOT}"
     if source == "wheel":
         # By way of the source archive, which must therefore be complete too.
         subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)

@@ -43,6 +43,6 @@ def on_canvas(image: Pixels, box: Sequence[float], padding: float) -> Canvas:
     left, top = corner = (size - pasted_size) // 2
     pixels = np.full(image.shape, BLANK, np.uint8)
     resized = Image.fromarray(crop(image, box, padding)).resize((int(width), int(height)))
-    pixels[top : top + height, left : left + width] = resized
+    pixels[top : top + height, left : left + width] = np.asarray(resized)
     scale = pasted_size / cut_size
     return Canvas(pixels, scale, corner - bounds[:2] * scale)

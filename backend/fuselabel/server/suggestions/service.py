@@ -59,7 +59,9 @@ def _crop_counts(session: Session, setup: Setup) -> fusion.Counts:
         .order_by(Crop.id.desc())
         .limit(CROPS_LEARNED_FROM)
     ).all()
-    cache: dict[int, dict[object, fusion.Tally]] = process_cache(session, "crop tallies")
+    cache: dict[int, dict[tuple[str, int, int], fusion.Tally]] = process_cache(
+        session, "crop tallies"
+    )
     known = cache.get(setup.id, {})
     wanted = {(setup.stamp, crop.id, frame.revision): (crop, frame) for crop, frame in rows}
     frames = {frame for key, (_, frame) in wanted.items() if key not in known}
@@ -73,5 +75,5 @@ def _crop_counts(session: Session, setup: Setup) -> fusion.Counts:
             known[key] = fusion.tally(_voices(setup, evidence[frame.id], crop), correction, bank)
         tallies[key] = known[key]
         counts.add(known[key])
-    cache[setup.id] = {**tallies}
+    cache[setup.id] = tallies
     return counts
