@@ -93,5 +93,6 @@ def _local_pool(server: Server, url: str, run_models: bool) -> LocalPool:
     queues = [Queue.FUSION, Queue.MODELS] if run_models else [Queue.FUSION]
     return LocalPool(
         {queue: [*worker, "--queue", queue] for queue in queues},
-        {"FUSELABEL_WORKER_TOKEN": server.worker_token},
+        # OpenMP threads that spin while waiting crawl when they share cores with the browser.
+        {"FUSELABEL_WORKER_TOKEN": server.worker_token, "OMP_WAIT_POLICY": "PASSIVE"},
     )
