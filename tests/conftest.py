@@ -1,6 +1,10 @@
 import pytest
 
+from fuselabel import telemetry
 from tests.support.services import PostgreSQL, Redis
+
+# Before any test module imports a model library.
+telemetry.turn_off()
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,8 @@ def test_rename_and_delete(page, api):
 
 
 def test_classes(page, api):
-    project = api.create_project()
+    bank = [{"name": name, "kind": "external", "classes": ["car", "truck"]} for name in "abc"]
+    project = api.create_project(detectors=bank)
     open_project(page, project, "/settings/classes")
     button(page, "Add classes").click()
     page.get_by_label("Names").fill("cone, car, barrier")

@@ -223,3 +223,15 @@ def test_a_frame_knows_its_neighbours_and_what_to_fetch_ahead(api, project, task
     )
     assert middle["upcoming_media"] == task["frame"]["media"]
     assert api.next(project)["upcoming_media"] is None
+
+
+@pytest.mark.parametrize("detectors", [[], ["a"]])
+def test_a_project_can_be_labelled_by_hand_alone(api, run_fusion_jobs, detectors):
+    project = api.create_project(detectors=detectors)
+    for frame_id in api.add_frames(project, [None] * 12):
+        entry = drawn("car", BOX)
+        suggestion = api.post(f"/frames/{frame_id}/suggestions", {"id": entry["id"], "box": BOX})
+        assert suggestion["classes"] == []
+        api.submit(api.open(frame_id), [entry])
+        run_fusion_jobs()
+    assert (api.insights(project)["objects"], api.progress(project)["errors"]) == (12, [])
