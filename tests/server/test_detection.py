@@ -254,6 +254,14 @@ def test_a_new_projects_first_frames_go_before_a_long_queue(api, project, model_
     assert [frame.media_id for frame in model_worker.link.claim(10).frames] == [white]
 
 
+def test_a_frame_that_someone_has_opened_goes_first(api, project, model_worker, work):
+    work()
+    api.add_frames(project, [None] * 3)
+    white = api.upload(WHITE)
+    api.open(api.add_frames(project, [None], white)[-1])
+    assert model_worker.link.claim(1).frames[0].media_id == white
+
+
 def test_the_dispatcher_keeps_asking_until_the_work_is_done(api, server, project, work):
     asked = []
     for _ in range(2):

@@ -68,7 +68,8 @@ def test_a_whole_journey_through_celery_workers(tmp_path, postgresql, redis):
         return process
 
     with ExitStack() as running:
-        start("api").wait_for_output("Serving on")
+        server = start("api")
+        server.wait_for_output("Serving on")
         token = run("token", **settings_of("api")).stdout.strip()
         api = Api(httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}))
         project = api.create_project(["square"], [])
@@ -95,3 +96,14 @@ def test_a_whole_journey_through_celery_workers(tmp_path, postgresql, redis):
         progress = api.progress(project)
         assert sorted(worker["queue"] for worker in progress["workers"]) == ["fusion", "models"]
         assert not (tmp_path / "cpu-worker").exists()
+
+        # The workers outlive the API and the broker.
+        server.kill()
+        redis.kill()
+        redis.start()
+        start("api").wait_for_output("Serving on")
+        api.add_frames(project, [None], api.upload(photo.read_bytes()))
+        wait_for(lambda: api.frames(project)[-1]["object_count"], "one more fused frame")
+
+        stranger = settings_of("cpu-worker") | {"worker_token": "x" * 32}
+        assert "worker token is missing or wrong" in run("worker", **stranger).stderr

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
 from fuselabel.server.frames.models import Frame, FrameStatus
-from fuselabel.server.jobs.models import DETECTION_KINDS, URGENT, Job, JobKind, JobState
+from fuselabel.server.jobs.models import DETECTION_KINDS, FIRST, URGENT, Job, JobKind, JobState
 from fuselabel.server.jobs.queue import enqueue, enqueue_detection
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.setup import lock_project
@@ -44,9 +44,13 @@ def hurry_next_frames(session: Session, *, project_id: int) -> None:
         for status in (FrameStatus.TODO, FrameStatus.DETECTING)
     ]
     frame_ids = [frame_id for query in soonest for frame_id in session.scalars(query)]
-    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority > URGENT)
-    waiting = waiting.with_for_update(skip_locked=True)
-    session.execute(update(Job).where(Job.id.in_(waiting)).values(priority=URGENT))
+    _raise_priority(session, frame_ids, URGENT)
+
+
+def hurry_open_frame(session: Session, *, frame: Frame) -> None:
+    """Someone is looking at this frame and waiting for its boxes."""
+    if frame.status == FrameStatus.DETECTING:
+        _raise_priority(session, [frame.id], FIRST)
 
 
 def set_paused(session: Session, *, project_id: int, paused: bool) -> None:
@@ -79,6 +83,12 @@ def retry_detection(session: Session, *, project_id: int) -> None:
     for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
     schedule_missing(session, project_id=project_id)
+
+
+def _raise_priority(session: Session, frame_ids: list[int], priority: int) -> None:
+    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority > priority)
+    waiting = waiting.with_for_update(skip_locked=True)
+    session.execute(update(Job).where(Job.id.in_(waiting)).values(priority=priority))
 
 
 def _clear_errors(session: Session, project_id: int) -> None:

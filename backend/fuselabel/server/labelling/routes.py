@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from fuselabel.errors import ConflictError
-from fuselabel.server.detectors.scheduling import hurry_next_frames
+from fuselabel.server.detectors.scheduling import hurry_next_frames, hurry_open_frame
 from fuselabel.server.labelling import drafts, leases, opening, submit
 from fuselabel.server.labelling.schemas import (
     DraftIn,
@@ -63,6 +63,7 @@ def open_frame(frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller
     with server.database.write() as session:
         frame = leases.lock_frame(session, frame_id=frame_id)
         setup = load_setup(session, project_id=frame.project_id)
+        hurry_open_frame(session, frame=frame)
         seconds = server.settings.lease_seconds
         return opening.open_frame(
             session, setup=setup, frame=frame, user_id=caller.id, lease_seconds=seconds
