@@ -121,7 +121,7 @@ def test_small_and_large_banks_and_many_classes(detectors, classes):
 
 def test_the_first_frame_is_sensible():
     def at(x):
-        return [x, 0, x + 100, 100]
+        return [x, 50, x + 100, 150]
 
     sure = [(at(200 * i), CAR, 0.99) for i in range(8)]
     found = {
@@ -130,7 +130,7 @@ def test_the_first_frame_is_sensible():
         2: detections(*sure, (at(2000), TRUCK, 0.95)),
     }
     bank = Bank(tuple(Detector(i, CLASSES, min_score=0.5) for i in range(3)), CLASSES)
-    fused = propose(Frame(found, (3000, 100)), bank, Counts(), None, DEFAULTS)
+    fused = propose(Frame(found, (3000, 200)), bank, Counts(), None, DEFAULTS)
     flags = dict(zip(fused.boxes[:, 0].round().tolist(), fused.flags.tolist(), strict=True))
     assert sorted(fused.boxes[fused.shown, 0].round()) == [*range(0, 1600, 200), 2000]
     assert {x: flag for x, flag in flags.items() if flag} == {2000: Flag.CLASS}

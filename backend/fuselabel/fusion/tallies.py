@@ -23,6 +23,7 @@ class Table(IntEnum):
     NAMED = 6  # detector, its label, true class: confusion among the objects it found
     OFFSETS = 7  # detector, its label, box column: sums of offsets, then of their squares
     FINDABLE = 8  # detector, 0: objects of classes it knows, on frames where it ran
+    SPREADS = 9  # detector, size band, 0 for objects found or 1 for their squared offsets
 
 
 _decoder = msgspec.msgpack.Decoder(dict[tuple[int, ...], int])

@@ -15,6 +15,7 @@ from fuselabel.fusion.learned.grouping import (
     measure_rivals,
     weigh_classes,
 )
+from fuselabel.fusion.learned.ledger import size_bands
 from fuselabel.fusion.learned.pool import Pool, run_starts
 from fuselabel.fusion.learned.reliability import Reliability
 from fuselabel.fusion.learned.scores import logit
@@ -26,8 +27,11 @@ from fuselabel.geometry.offsets import box_offsets, shift_boxes
 BksRows: TypeAlias = Mapping[Key, Mapping[int, int]]
 
 NAMING_POWER = 1.5
-FIT_POWER = 0.3
-WEIGHT_POWER = 0.7
+CHANCE_POWER = 0.5
+FIT_POWER = 0.4
+WEIGHT_POWER = 0.6
+PRECISION_POWER = 1.25
+STRAY_PENALTY = 8.0
 BEST_SHARE = 0.3
 BKS_PRIOR_OBJECTS = 20
 SETTLED_CLASS = 0.995
@@ -48,6 +52,8 @@ class Candidates:
     """The members' calibrated chances; 0 where there is no member."""
     fits: Floats
     nearby: Floats
+    moments: Floats
+    """See `group_boxes`. A box's mass is its chance and its repeats', by its detector's say."""
     say: Floats
     """Each detector's share of the say; none if it did not run or lacks the class."""
     blend: Floats
@@ -76,11 +82,16 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
     chances = reliability.real[pool.sources, pool.bins]
     fit_chances = reliability.fits[pool.sources, pool.bins]
     order = np.lexsort((-chances * (1 + fit_chances), pool.frames))
-    seeds, members, nearby = group_boxes(
+    namings = pool.namings
+    naming_chances = reliability.real[namings.sources, namings.bins]
+    shares = reliability.weight[pool.sources] / (pool.ran @ reliability.weight)[pool.frames]
+    masses = np.add.reduceat(naming_chances, namings.starts[:-1]) * shares
+    seeds, members, nearby, moments = group_boxes(
         pool.boxes[order],
         pool.labels[order],
         pool.sources[order],
         chances[order],
+        masses[order],
         run_starts(pool.frames, frame_count),
         len(detectors),
     )
@@ -88,8 +99,7 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
     seeds, members = order[seeds], np.where(present, order[members], -1)
     frames, real = pool.frames[seeds], chances[members] * present
 
-    namings = pool.namings
-    voices = reliability.real[namings.sources, namings.bins] ** NAMING_POWER + 1e-12
+    voices = naming_chances**NAMING_POWER + 1e-12
     voices *= np.sqrt(reliability.weight)[namings.sources]
     named, meant = weigh_classes(
         members, namings.starts, namings.labels, voices, reliability.confusion
@@ -104,7 +114,9 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
     kept = kept[strength[kept] > LEAST_CHANCE]
     frames, labels, members, present = frames[kept], labels[kept], members[kept], present[kept]
     real, fits, strength = real[kept], fit_chances[members] * present, strength[kept]
-    trust = real * (fits / (1.02 - fits)) ** FIT_POWER * reliability.weight**WEIGHT_POWER
+    trust = (
+        real**CHANCE_POWER * (fits / (1.02 - fits)) ** FIT_POWER * reliability.weight**WEIGHT_POWER
+    )
     boxes, blend, offsets = _merge_boxes(pool, seeds[kept], members, trust, reliability)
     meant = meant[kept]
     _consult_bks(meant, _votes(pool, frames, labels, members, bank), bks, bank)
@@ -118,6 +130,7 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
         real=real,
         fits=fits,
         nearby=nearby[kept],
+        moments=moments[kept],
         say=say[kept],
         blend=blend,
         offsets=offsets,
@@ -135,7 +148,8 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
 def _merge_boxes(
     pool: Pool, seeds: Ints, members: Ints, trust: Floats, reliability: Reliability
 ) -> tuple[Floats, Floats, Floats]:
-    """Remove each member's bias, then average each coordinate by trust and precision."""
+    """Remove each member's bias, then average each coordinate by trust, precision and
+    closeness to the other members."""
     (count, detectors), columns = members.shape, pool.boxes.shape[1]
     shape, present = (count, detectors, columns), members >= 0
     rows = np.where(present, members, seeds[:, None])
@@ -143,7 +157,11 @@ def _merge_boxes(
     raw, references = pool.boxes[rows.ravel()], pool.boxes[seeds]
     unbiased = shift_boxes(raw, reliability.bias[habits].reshape(-1, columns))
     offsets = box_offsets(unbiased, references.repeat(detectors, axis=0)).reshape(shape)
+    trust = trust * reliability.precision.T[size_bands(references)] ** PRECISION_POWER
     weights = ((trust + 1e-12) * present)[..., None] / reliability.variance[habits]
+    weights /= weights.sum(axis=1, keepdims=True)
+    gaps = np.abs(offsets - (weights * offsets).sum(axis=1, keepdims=True))
+    weights *= np.exp(-STRAY_PENALTY * np.minimum(gaps.sum(axis=2, keepdims=True) / columns, 1))
     weights /= weights.sum(axis=1, keepdims=True)
     boxes = shift_boxes(references, (weights * offsets).sum(axis=1))
     offsets = box_offsets(raw, boxes.repeat(detectors, axis=0)).reshape(shape)

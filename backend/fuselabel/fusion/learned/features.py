@@ -11,32 +11,42 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fuselabel.fusion.learned.candidates import Candidates
-from fuselabel.fusion.learned.pool import Pool
+from fuselabel.fusion.learned.pool import Pool, relative_sizes
 from fuselabel.fusion.learned.scores import logit
 from fuselabel.geometry import RECTANGLE, Floats, Ints
-from fuselabel.geometry.boxes import SMALL_AREA, SMALL_VOLUME
 
 # The terms that mean the same for any bank, with their weights before anything is fitted:
 # on the logit that there is an object, and on the logit that the box then fits it.
 GENERAL_TERMS = {
-    "one": (-1.3, -0.2),
-    "best": (0.4, 0.0),
-    "consensus": (0.7, 0.1),
-    "turnout": (1.1, 0.5),
-    "spread": (0.1, -0.6),
-    "blending": (0.1, 0.8),
-    "member_fit": (0.0, 0.9),
-    "class_seen_elsewhere": (0.6, 0.0),
-    "class_unity": (-0.3, -0.8),
-    "overlaps_surer_twin": (-0.9, -1.6),
-    "overlaps_surer_other": (-0.9, -1.6),
-    "inside_surer_twin": (-0.2, 0.3),
-    "inside_surer_other": (0.1, 0.3),
-    "holds_surer_twin": (-0.6, -0.3),
-    "backing": (0.9, -1.8),
+    "one": (-1.2, -0.1),
+    "best": (0.4, 0.2),
+    "consensus": (0.7, 0.2),
+    "turnout": (1.4, 1.0),
+    "spread": (-0.1, -1.0),
+    "blending": (-0.5, 1.1),
+    "member_fit": (0.1, 0.9),
+    "class_seen_elsewhere": (0.5, -0.3),
+    "class_unity": (-0.4, -0.2),
+    "echo": (0.7, -0.5),
+    "mass_by_consensus": (0.0, 0.6),
+    "tightness": (-0.5, 0.0),
+    "border": (-0.4, 0.5),
+    "scale": (-0.1, 0.1),
+    "small": (0.2, 1.1),
+    "small_by_consensus": (0.1, 0.5),
+    "small_by_twin_overlap": (-1.3, -0.6),
+    "twin_overlap_squared": (-0.7, -0.4),
+    "overlaps_surer_twin": (-0.8, -0.4),
+    "overlaps_surer_other": (-1.3, -0.4),
+    "inside_surer_twin": (-0.5, 0.5),
+    "inside_surer_other": (0.0, 0.3),
+    "holds_surer_twin": (-1.1, -0.5),
+    "backing": (0.7, -1.2),
+    "inside_weaker_twin": (-1.4, -0.8),
 }
 PRIOR_WEIGHTS = np.array(list(GENERAL_TERMS.values()))
 
+BORDER_MARGIN = 0.01
 NO_BOX = -1e30
 LEAST_CLASS_CHANCE = 0.01
 LARGEST_OFFSET = 0.3
@@ -60,7 +70,9 @@ class Hypotheses(NamedTuple):
     traits: Floats
 
 
-def general_terms(found: Candidates) -> Floats:
+def general_terms(found: Candidates, pool: Pool) -> Floats:
+    scale, (wide_mass, mass, tight_mass) = _scale(found), found.moments.T
+    small, twin_overlap = (scale < 0) - 0.5, found.rivals[:, 0]
     terms = {
         "one": np.ones(len(found.labels)),
         "best": found.best,
@@ -71,8 +83,29 @@ def general_terms(found: Candidates) -> Floats:
         "member_fit": logit((found.fits * found.blend).sum(axis=1)),
         "class_seen_elsewhere": 1 - np.exp(-_company(found, found.labels, slice(None))),
         "class_unity": found.class_votes.max(axis=1) - 1,
+        "echo": np.sqrt(np.maximum(mass - (found.say * found.real).sum(axis=1) / 2, 0)),
+        "mass_by_consensus": (np.log(mass + 0.01) + 1) * found.consensus / 4,
+        "tightness": 3 * ((tight_mass + 0.005) / (wide_mass + 0.01) - 0.7),
+        "border": _sides_on_border(found, pool) / 2,
+        "scale": scale,
+        "small": small,
+        "small_by_consensus": small * found.consensus / 2,
+        "small_by_twin_overlap": small * twin_overlap,
+        "twin_overlap_squared": 2 * twin_overlap**2,
     }
     return np.column_stack([*terms.values(), found.rivals])
+
+
+def _scale(found: Candidates) -> Floats:
+    """The size on a bounded log scale, negative for a small object."""
+    return np.log(np.minimum(np.maximum(relative_sizes(found.boxes), 0.02), 50)) / 2
+
+
+def _sides_on_border(found: Candidates, pool: Pool) -> Ints:
+    if found.boxes.shape[1] != RECTANGLE:
+        return np.zeros_like(found.labels)
+    corners = found.boxes.reshape(-1, 2, 2) / pool.sizes[found.frames, None]
+    return np.asarray((np.abs(corners - 0.5) > 0.5 - BORDER_MARGIN).sum(axis=(1, 2)))
 
 
 def _company(found: Candidates, labels: Ints, rows: Ints | slice) -> Floats:
@@ -84,14 +117,14 @@ def _company(found: Candidates, labels: Ints, rows: Ints | slice) -> Floats:
     return np.asarray(mass[found.frames[rows] * classes + labels] - own)
 
 
-def _placement(found: Candidates, pool: Pool) -> tuple[Floats, Floats]:
-    """Position and shape, and the size as a multiple of a small object's."""
+def _placement(found: Candidates, pool: Pool) -> Floats:
+    """Position and shape."""
     boxes = found.boxes
     if boxes.shape[1] == RECTANGLE:
         sides, frame = boxes[:, 2:] - boxes[:, :2], pool.sizes[found.frames]
         aspect = sides[:, 0] / np.maximum(sides[:, 1], 1e-6)
         columns = [boxes[:, :2] / frame, boxes[:, 2:] / frame, sides / frame, aspect]
-        return np.column_stack(columns), sides[:, 0] * sides[:, 1] / SMALL_AREA
+        return np.column_stack(columns)
     bearing = np.arctan2(boxes[:, 1], boxes[:, 0])
     columns = [
         boxes[:, :6],
@@ -101,14 +134,12 @@ def _placement(found: Candidates, pool: Pool) -> tuple[Floats, Floats]:
         np.abs(np.cos(boxes[:, 6] - bearing)),
         np.abs(np.cos(boxes[:, 6])),
     ]
-    return np.column_stack(columns), boxes[:, 3:6].prod(axis=1) / SMALL_VOLUME
+    return np.column_stack(columns)
 
 
 def describe(found: Candidates, pool: Pool) -> Features:
-    general, present, real = general_terms(found), found.present, found.real
-    placement, size = _placement(found, pool)
-    scale = np.log(np.minimum(np.maximum(size, 0.02), 50))[:, None] / 2
-    small = (scale < 0) - 0.5
+    general, present, real = general_terms(found, pool), found.present, found.real
+    scale = _scale(found)[:, None]
     ran = pool.ran[found.frames]
     scores = np.where(present, pool.scores[found.members], np.where(ran, NO_BOX, 2 * NO_BOX))
     terms = [
@@ -120,13 +151,9 @@ def describe(found: Candidates, pool: Pool) -> Features:
         np.minimum(10 * found.strays, 2),
         scale * real,
         scale * present,
-        scale,
         np.abs(scale),
-        small,
-        small * found.rivals[:, :1],
-        small * found.consensus[:, None] / 2,
     ]
-    shared = [placement, size, scores, found.labels]
+    shared = [_placement(found, pool), relative_sizes(found.boxes), scores, found.labels]
     traits = [
         *shared,
         general[:, 1:],

@@ -16,16 +16,24 @@ SAME_CLASS_MERIT = 0.3
 
 @kernel
 def group_boxes(
-    boxes: Floats, labels: Ints, sources: Ints, chances: Floats, frames: Ints, detectors: int
-) -> tuple[Ints, Ints, Floats]:
+    boxes: Floats,
+    labels: Ints,
+    sources: Ints,
+    chances: Floats,
+    masses: Floats,
+    frames: Ints,
+    detectors: int,
+) -> tuple[Ints, Ints, Floats, Floats]:
     """From the surest box down, each free box takes the best free box of every other detector.
 
-    Returns each group's first box, its members by detector, and how strongly each detector has
-    any box there, member or not.
+    Returns each group's first box, its members by detector, how strongly each detector has any
+    box there, member or not, and the sums of all boxes' masses times their IoU to the power of
+    1, 2 and 3.
     """
     seeds = np.empty(len(boxes), np.int64)
     members = np.full((len(boxes), detectors), -1, np.int64)
     nearby, merits = np.zeros((len(boxes), detectors)), np.zeros((len(boxes), detectors))
+    moments = np.zeros((len(boxes), 3))
     taken = np.zeros(len(boxes), np.bool_)
     count = 0
     for frame in range(len(frames) - 1):
@@ -39,6 +47,9 @@ def group_boxes(
                 row, overlap = first + columns[slot], overlaps[slot]
                 source, agrees = sources[row], labels[row] == labels[seed]
                 nearby[count, source] = max(nearby[count, source], chances[row] * overlap)
+                moments[count, 0] += masses[row] * overlap
+                moments[count, 1] += masses[row] * overlap**2
+                moments[count, 2] += masses[row] * overlap**3
                 if not taken[row] and overlap >= needed + OTHER_CLASS_IOU * (not agrees):
                     merit = overlap + chances[row] + SAME_CLASS_MERIT * agrees
                     if merit > merits[count, source]:
@@ -48,7 +59,7 @@ def group_boxes(
                 if members[count, source] >= 0:
                     taken[members[count, source]] = True
             count += 1
-    return seeds[:count], members[:count], nearby[:count]
+    return seeds[:count], members[:count], nearby[:count], moments[:count]
 
 
 @kernel
@@ -81,9 +92,9 @@ def measure_rivals(boxes: Floats, labels: Ints, chances: Floats, frames: Ints) -
 
     Columns: IoU with a surer one of its class, and of another class; its share inside a surer
     one of its class, and of another class; the share of a surer one of its class inside it; the
-    backing it has from less sure ones of its class.
+    backing it has from less sure ones of its class; its share inside one of those.
     """
-    rivals = np.zeros((len(boxes), 6))
+    rivals = np.zeros((len(boxes), 7))
     for frame in range(len(frames) - 1):
         first, own = frames[frame], boxes[frames[frame] : frames[frame + 1]]
         starts, columns, overlaps = overlapping_pairs(own, own)
@@ -92,13 +103,14 @@ def measure_rivals(boxes: Floats, labels: Ints, chances: Floats, frames: Ints) -
             for slot in range(starts[row - first], starts[row - first + 1]):
                 rival, overlap = first + columns[slot], overlaps[slot]
                 other = int(labels[rival] != labels[row])
+                rival_size = max(box_size(boxes, rival), TINY)
+                weight = math.sqrt(chances[rival])
+                common = weight * overlap * (size + rival_size) / (1 + overlap)
                 if rival < row:
-                    rival_size = max(box_size(boxes, rival), TINY)
-                    weight = math.sqrt(chances[rival])
-                    common = weight * overlap * (size + rival_size) / (1 + overlap)
                     rivals[row, other] = max(rivals[row, other], weight * overlap)
                     rivals[row, 2 + other] = max(rivals[row, 2 + other], common / size)
                     rivals[row, 4] = max(rivals[row, 4], (1 - other) * common / rival_size)
                 elif rival > row and not other:
                     rivals[row, 5] = min(rivals[row, 5] + chances[rival] * overlap, 1.0)
+                    rivals[row, 6] = max(rivals[row, 6], (common / size) ** 2)
     return rivals

@@ -7,14 +7,15 @@ import numpy as np
 
 from fuselabel.fusion.data import Bank
 from fuselabel.fusion.learned.answers import IGNORED, Answers, claim_objects
-from fuselabel.fusion.learned.pool import Pool
+from fuselabel.fusion.learned.pool import Pool, relative_sizes
 from fuselabel.fusion.tallies import Table
-from fuselabel.geometry import Floats, Ints
+from fuselabel.geometry import RECTANGLE, Floats, Ints
 from fuselabel.geometry.offsets import box_offsets
 
 OFFSET_UNIT = 100_000
 LARGEST_OFFSET = 0.3
-LEDGER_TABLES = (Table.SCORES, Table.NAMED, Table.OFFSETS, Table.FINDABLE)
+SIZE_EDGES = np.array([0.4, 2, 10])
+LEDGER_TABLES = (Table.SCORES, Table.NAMED, Table.OFFSETS, Table.FINDABLE, Table.SPREADS)
 
 
 class Entries(NamedTuple):
@@ -52,6 +53,13 @@ class Ledger:
         return rows
 
 
+def size_bands(boxes: Floats) -> Ints:
+    """A cuboid's size says nothing of how well it is seen, so cuboids share one band."""
+    if boxes.shape[1] != RECTANGLE:
+        return np.zeros(len(boxes), np.int64)
+    return SIZE_EDGES.searchsorted(relative_sizes(boxes))
+
+
 def observe(pool: Pool, answers: Answers, bank: Bank) -> dict[Table, Entries]:
     """Judge each detector alone. Nothing learned plays a part."""
     detectors, ids = len(bank.ids), np.array(bank.ids, np.int64)
@@ -68,6 +76,9 @@ def observe(pool: Pool, answers: Answers, bank: Bank) -> dict[Table, Entries]:
     moments = np.rint(np.hstack([offsets, offsets**2]) * OFFSET_UNIT).astype(np.int64)
     places = named.repeat(2 * columns, axis=1)
     places[2] = np.arange(moments.size) % (2 * columns)
+    spreads = np.column_stack([np.ones(len(moments), np.int64), moments[:, columns:].sum(axis=1)])
+    bands = np.array([named[0], size_bands(pool.boxes[found]), named[0]]).repeat(2, axis=1)
+    bands[2] = np.arange(spreads.size) % 2
 
     active = answers.labels >= 0
     ran = pool.ran.repeat(np.diff(answers.starts), axis=0)[active]
@@ -77,4 +88,5 @@ def observe(pool: Pool, answers: Answers, bank: Bank) -> dict[Table, Entries]:
         Table.NAMED: Entries(named, np.ones(named.shape[1], np.int64)),
         Table.OFFSETS: Entries(places, moments.ravel()),
         Table.FINDABLE: Entries(np.array([ids, 0 * ids]), findable),
+        Table.SPREADS: Entries(bands, spreads.ravel()),
     }

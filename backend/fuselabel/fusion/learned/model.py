@@ -1,7 +1,6 @@
 """The fitted model as data, and what it or the prior says of candidates."""
 
 import io
-import math
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from fuselabel.fusion.data import Bank, Frame
+from fuselabel.fusion.learned.budget import SHARES
 from fuselabel.fusion.learned.candidates import Candidates
 from fuselabel.fusion.learned.features import (
     PRIOR_WEIGHTS,
@@ -17,15 +17,14 @@ from fuselabel.fusion.learned.features import (
     general_terms,
 )
 from fuselabel.fusion.learned.forest import Forest, evaluate
+from fuselabel.fusion.learned.pool import Pool
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.geometry.offsets import shift_boxes
 
-FORMAT = 3
+FORMAT = 4
 """Raise it whenever the features change: stored models are then ignored until the next fit."""
 LARGEST_SHIFT = 0.25
-OPTIMISM = 0.03
-STANDARD_ERRORS = 1.25
 
 
 class Predictor(NamedTuple):
@@ -61,19 +60,11 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     line_ups: tuple[tuple[bool, ...], ...] = ()
     """Which of the detectors ran, for each combination that the fit saw enough of."""
     predictors: Predictors | None = None
-    risk_quantiles: Floats = msgspec.field(default_factory=lambda: np.zeros(1))
-    """Of the chance of being wrong, among boxes that would be shown."""
-    shown_boxes: int = 0
+    risk_cut_offs: Floats = msgspec.field(default_factory=lambda: np.ones(len(SHARES)))
 
     def risk_cut_off(self, share: float) -> float:
-        """The risk that at most this share of later boxes should exceed.
-
-        It aims low, by a margin for the fit's optimism and one for a small sample.
-        """
-        error = math.sqrt(share * (1 - share) / (self.shown_boxes + 1))
-        aim = share * (1 - OPTIMISM * (1 - share)) - STANDARD_ERRORS * error
-        levels = np.linspace(1, 0, len(self.risk_quantiles))
-        return float(np.interp(-aim, -levels, self.risk_quantiles)) if aim > 0 else 1.0
+        """The risk above which to flag, so that at most this share of all boxes is flagged."""
+        return float(np.interp(share, SHARES, self.risk_cut_offs))
 
     def predictors_for(self, frame: Frame, bank: Bank) -> Predictors | None:
         """None where the fit never saw such evidence. The counts then carry fusion alone."""
@@ -122,8 +113,8 @@ class Beliefs(NamedTuple):
         return self.real * (costs.missed_seconds - fixing) > (1 - self.real) * costs.false_seconds
 
 
-def prior_beliefs(found: Candidates) -> Beliefs:
-    real, fits = expit(general_terms(found) @ PRIOR_WEIGHTS).T
+def prior_beliefs(found: Candidates, pool: Pool) -> Beliefs:
+    real, fits = expit(general_terms(found, pool) @ PRIOR_WEIGHTS).T
     return Beliefs(found.boxes, real, fits, found.classes, found.class_chances)
 
 

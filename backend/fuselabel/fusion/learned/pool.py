@@ -9,8 +9,9 @@ import numpy as np
 from fuselabel.fusion.data import Bank, Frame
 from fuselabel.fusion.learned.scores import score_bins
 from fuselabel.fusion.stack import stack_detections
-from fuselabel.geometry import Floats, Ints, Mask
+from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
 from fuselabel.geometry.arrays import kernel
+from fuselabel.geometry.boxes import SMALL_AREA, SMALL_VOLUME
 from fuselabel.geometry.overlap import overlapping_pairs
 
 REPEAT_IOU = 0.8
@@ -48,6 +49,13 @@ class Pool:
 def run_starts(owners: Ints, count: int) -> Ints:
     """Where the run of each owner starts in a sorted array, and where the last one ends."""
     return owners.searchsorted(np.arange(count + 1))
+
+
+def relative_sizes(boxes: Floats) -> Floats:
+    """As multiples of the size under which an object is small."""
+    if boxes.shape[1] == RECTANGLE:
+        return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]) / SMALL_AREA
+    return boxes[:, 3] * boxes[:, 4] * boxes[:, 5] / SMALL_VOLUME
 
 
 def pool_frames(frames: Sequence[Frame], bank: Bank) -> Pool:

@@ -28,7 +28,7 @@ def propose_learned(
         beliefs = fitted_beliefs(found, features, hypotheses, predictors)
         cut_off = max(model.risk_cut_off(settings.flagged_share), LEAST_FLAGGED_RISK)
     else:
-        beliefs, cut_off = prior_beliefs(found), None
+        beliefs, cut_off = prior_beliefs(found, pool), None
     shown, risk = beliefs.worth_showing(settings), beliefs.risk
     if cut_off is None:
         flagged = _flag_within_frame(risk * shown, settings.flagged_share)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from fuselabel.fusion.data import Bank
-from fuselabel.fusion.learned.ledger import OFFSET_UNIT, Ledger
+from fuselabel.fusion.learned.ledger import OFFSET_UNIT, SIZE_EDGES, Ledger
 from fuselabel.fusion.learned.pool import Pool
 from fuselabel.fusion.learned.scores import BIN_CENTRES, face_value, logit
 from fuselabel.fusion.tallies import Table
@@ -27,6 +27,7 @@ SKILL_OBJECTS = 10
 LABEL_OBJECTS = 5
 BIAS_OBJECTS = 100
 VARIANCE_OBJECTS = 5
+SIZE_OBJECTS = 30
 PRIOR_VARIANCE = 0.1**2
 SMALLEST_VARIANCE = 0.005**2
 SKILL_POWER = 1.5
@@ -46,6 +47,8 @@ class Reliability(NamedTuple):
     bias: Floats
     """By label given: the mean offset from the detector's box to the corrected one."""
     variance: Floats
+    precision: Floats
+    """By size band: how much better than usual the detector places such boxes."""
 
 
 def assess(ledger: Ledger, pool: Pool, bank: Bank) -> Reliability:
@@ -88,7 +91,11 @@ def assess(ledger: Ledger, pool: Pool, bank: Bank) -> Reliability:
     bias = _shrunk_mean(moments[..., :columns], matched, 0.0, BIAS_OBJECTS)
     square = _shrunk_mean(moments[..., columns:], matched, PRIOR_VARIANCE, VARIANCE_OBJECTS)
     variance = np.maximum(square - bias**2, SMALLEST_VARIANCE)
-    return Reliability(real, fits, (skill / (1 - skill)) ** SKILL_POWER, confusion, bias, variance)
+    placed, squares = ledger.read(Table.SPREADS, bank.ids, len(SIZE_EDGES) + 1, 2).T
+    usual = (squares.sum(axis=0) + 1) / (placed.sum(axis=0) + 1)
+    precision = (placed + SIZE_OBJECTS) / (squares / usual + SIZE_OBJECTS)
+    weight = (skill / (1 - skill)) ** SKILL_POWER
+    return Reliability(real, fits, weight, confusion, bias, variance, precision.T)
 
 
 def _shrunk_mean(sums: Floats, counts: Floats, prior: float, prior_objects: int) -> Floats:

@@ -11,6 +11,7 @@ from fuselabel.fusion.association import vote_keys
 from fuselabel.fusion.data import Bank, Correction, Frame
 from fuselabel.fusion.evidence import match_tuples
 from fuselabel.fusion.learned.answers import IGNORED, Answers, claim_objects, pool_answers
+from fuselabel.fusion.learned.budget import risk_cut_offs
 from fuselabel.fusion.learned.candidates import BksRows, find_candidates
 from fuselabel.fusion.learned.features import PRIOR_WEIGHTS, Features, class_hypotheses, describe
 from fuselabel.fusion.learned.forest import grow_forest, scaled
@@ -38,12 +39,12 @@ LEAST_OBJECTS = 10
 MOST_BOXES = 400_000
 HOLD_OUT_EVERY = 5
 LOGISTIC_RIDGE = 10.0
-CLASS_RIDGE = 15.0
+CLASS_RIDGE = 30.0
 BOX_RIDGE = 100.0
-HALF_TRUSTED_SHARE = 0.07
+HALF_TRUSTED_SHARE = 0.1
 ACCEPTED_WEIGHT = 0.15
 """An accepted box is fusion's own output: it says only that the truth was near."""
-QUANTILES = np.linspace(0, 1, 201)
+OPTIMISM_PER_TREE = 0.0005
 NEWTON_STEPS = 10
 
 
@@ -91,8 +92,9 @@ def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings)
         detectors=bank.ids,
         line_ups=tuple(ran for ran, frames in line_ups.items() if frames >= LEAST_FRAMES),
         predictors=predictors,
-        risk_quantiles=np.quantile(risks, QUANTILES) if len(risks) else np.ones(1),
-        shown_boxes=len(risks),
+        risk_cut_offs=risk_cut_offs(
+            risks, OPTIMISM_PER_TREE * len(predictors.real.predictor.forest.roots)
+        ),
     )
 
 
@@ -168,4 +170,4 @@ def _trust(offsets: Floats, errors: Floats, weights: Floats) -> float:
     """A shift that explains little of the offsets spoils more good boxes than it mends."""
     before = float(weights @ offsets**2)
     explained = max(1 - float(weights @ errors**2) / before, 0) if before else 0
-    return explained**2 / (explained**2 + HALF_TRUSTED_SHARE**2)
+    return explained**4 / (explained**4 + HALF_TRUSTED_SHARE**4)
