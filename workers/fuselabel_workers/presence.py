@@ -22,11 +22,7 @@ class Presence:
         self.job_ids: set[int] = set()
         self._send = send
         self._finished_at: deque[float] = deque()
-        self._rate: float | None = None
-
-    @property
-    def frames_per_second(self) -> float | None:
-        return self._rate
+        self.frames_per_second: float | None = None
 
     def start(self) -> None:
         threading.Thread(target=self._beat_forever, name="heartbeat", daemon=True).start()
@@ -40,11 +36,13 @@ class Presence:
         times.append(time.monotonic())
         while len(times) > 2 and times[-1] - times[1] > RATE_WINDOW_SECONDS:
             times.popleft()
-        self._rate = (len(times) - 1) / max(times[-1] - times[0], 1e-6)
+        self.frames_per_second = (len(times) - 1) / max(times[-1] - times[0], 1e-6)
 
     def beat(self) -> None:
         name = f"{socket.gethostname()}:{os.getpid()}"
-        self._send(Heartbeat(name, self.queue, self.device, list(self.job_ids), self._rate))
+        self._send(
+            Heartbeat(name, self.queue, self.device, list(self.job_ids), self.frames_per_second)
+        )
 
     def _beat_forever(self) -> None:
         failures = 0

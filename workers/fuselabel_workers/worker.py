@@ -8,7 +8,6 @@ from fuselabel_workers.presence import Presence
 
 logger = logging.getLogger(__name__)
 
-QUEUES = ("fusion", "models")
 # A worker returns to its runner this often, so that a request to stop is heard.
 SHIFT_SECONDS = 30
 

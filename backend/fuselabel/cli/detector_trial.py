@@ -42,8 +42,7 @@ def add_after_trial(
     try:
         new = NewDetector(kind="classifier" if classifier else "model", spec=spec, name=name)
         print(f"Loading {spec}", flush=True)
-        prompts = [entry.name for entry in setup.project.classes if not entry.archived]
-        model = load_classifier(spec) if classifier else load_detector(spec, prompts)
+        model = load_classifier(spec) if classifier else load_detector(spec, setup.prompts)
         classes = TypeAdapter(ClassNames).validate_python(model.classes)
     except ValidationError as error:
         raise InputError(describe(error.errors())) from None

@@ -5,7 +5,7 @@ SQLite has one writer at a time, so it needs no row locks and SQLAlchemy leaves 
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, cast
 
@@ -43,6 +43,14 @@ def upsert(session: Session, model: type[Base]) -> postgresql.Insert:
     if session.get_bind().dialect.name == "sqlite":
         return cast(postgresql.Insert, sqlite.insert(table))
     return postgresql.insert(table)
+
+
+def replace_rows(session: Session, model: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows, overwriting any that have the same primary key."""
+    store = upsert(session, model)
+    key = [column.name for column in store.table.primary_key]
+    new = {name: store.excluded[name] for name in rows[0] if name not in key}
+    session.execute(store.on_conflict_do_update(index_elements=key, set_=new), rows)
 
 
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:

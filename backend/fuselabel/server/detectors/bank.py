@@ -32,9 +32,9 @@ def refuse_unsafe_specs(detectors: Sequence[NewDetector]) -> None:
             )
 
 
-def add_detector(session: Session, *, project_id: int, new: NewDetector) -> int:
+def add_detector(session: Session, *, project_id: int, new: NewDetector) -> None:
     with changing(session, project_id=project_id) as project:
-        return join_bank(session, project=project, new=new).id
+        join_bank(session, project=project, new=new)
 
 
 def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detector:

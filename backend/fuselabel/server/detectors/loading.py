@@ -23,8 +23,7 @@ from fuselabel.server.projects.setup import Setup, detectors_of
 
 def describe_loading(*, setup: Setup, job: Job) -> protocol.LoadWork:
     loading = [d for d in setup.project.detectors if d.status == DetectorStatus.LOADING]
-    prompts = [entry.name for entry in setup.project.classes if not entry.archived]
-    return protocol.LoadWork(job_id=job.id, models=[model_of(d, prompts) for d in loading])
+    return protocol.LoadWork(job_id=job.id, models=[model_of(d, setup.prompts) for d in loading])
 
 
 def record_loading(session: Session, *, job: Job, reports: Sequence[protocol.Loaded]) -> None:

@@ -36,10 +36,15 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
 
 def discard_draft(session: Session, *, frame_id: int, user_id: int, seen: SeenDraft) -> None:
     frame = lock_frame(session, frame_id=frame_id)
+    remove_draft(session, frame_id=frame_id, user_id=user_id, seen=seen)
+    others_remain = session.scalar(select(exists().where(Draft.frame_id == frame_id)))
+    if frame.status == FrameStatus.STARTED and not others_remain:
+        frame.status = FrameStatus.TODO
+
+
+def remove_draft(session: Session, *, frame_id: int, user_id: int, seen: SeenDraft) -> None:
+    """The frame must be locked."""
     if seen.base_version is not None:
         draft = session.get(Draft, (frame_id, user_id))
         check_draft_seen(draft, writer=seen.writer, base_version=seen.base_version)
     session.execute(delete(Draft).where(Draft.frame_id == frame_id, Draft.user_id == user_id))
-    others_remain = session.scalar(select(exists().where(Draft.frame_id == frame_id)))
-    if frame.status == FrameStatus.STARTED and not others_remain:
-        frame.status = FrameStatus.TODO

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from fuselabel import fusion
 from fuselabel.geometry import match_boxes
 from fuselabel.server.database.connection import Database
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.dialects import replace_rows
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import LACKS_PREVIEW, Frame
 from fuselabel.server.frames.preview import pack_preview, store_previews
@@ -63,12 +63,7 @@ def propose_afresh(
         new = [entry for entry in compress(objects, unmatched) if entry["id"] not in old_ids]
         shown, candidates = kept.shown, [*new, *kept.candidates]
     values = {"shown": shown, "candidates": candidates, "lacks_detections": False}
-    store = upsert(session, Proposal)
-    replace = {name: store.excluded[name] for name in values}
-    session.execute(
-        store.on_conflict_do_update(index_elements=["frame_id"], set_=replace),
-        {"frame_id": frame.id, **values},
-    )
+    replace_rows(session, Proposal, [{"frame_id": frame.id, **values}])
     return Proposal(**values)
 
 
@@ -86,7 +81,6 @@ def _preview(fused: fusion.Proposal) -> tuple[bytes, int]:
 def _spell_out(
     setup: Setup, frame_id: int, evidence: fusion.Frame, fused: fusion.Proposal
 ) -> list[ProposedObject]:
-    detector_ids = [detector.id for detector in setup.bank.detectors]
     columns = (fused.boxes, fused.labels, fused.flags, fused.confidence, fused.members)
     others = (fused.alternatives, fused.alternative_probabilities)
     rows = zip(*(column.tolist() for column in (*columns, *others)), strict=True)
@@ -104,7 +98,7 @@ def _spell_out(
             ],
             "sources": [
                 _source(detector_id, evidence.detections[detector_id], row)
-                for detector_id, row in zip(detector_ids, members, strict=True)
+                for detector_id, row in zip(setup.bank.ids, members, strict=True)
                 if row >= 0
             ],
         }

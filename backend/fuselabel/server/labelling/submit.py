@@ -4,16 +4,16 @@ import hashlib
 
 import msgspec
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.preview import pack_preview
-from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
+from fuselabel.server.labelling.conflicts import stale_base
+from fuselabel.server.labelling.drafts import remove_draft
 from fuselabel.server.labelling.leases import lock_frame
 from fuselabel.server.labelling.models import (
-    Draft,
     EditedObject,
     Origin,
     Proposal,
@@ -45,14 +45,11 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
         if session.scalar(same_request) is None:
             raise stale_base(frame, submission.base_revision)
         return number
-    if submission.base_version is not None:
-        draft = session.get(Draft, (frame_id, user_id))
-        check_draft_seen(draft, writer=submission.writer, base_version=submission.base_version)
 
+    remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
     stored = _with_origins(objects, session.get(Proposal, frame_id))
     revision = {"project_id": setup.id, "frame_id": frame_id, "number": number, "user_id": user_id}
     session.execute(insert(Revision), {**revision, "request_digest": digest, "objects": stored})
-    session.execute(delete(Draft).where(Draft.frame_id == frame_id, Draft.user_id == user_id))
     evidence = load_evidence(session, setup=setup, frames=[frame])[frame_id]
     correction = to_correction(stored, setup.box_length)
     frame.revision, frame.status = number, FrameStatus.DONE

@@ -6,7 +6,7 @@ from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.dialects import replace_rows
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
@@ -36,13 +36,9 @@ def _replace_lessons(
     change = sum(tallies.values(), fusion.Tally())
     for old in session.scalars(select(Lesson.tally).where(Lesson.frame_id.in_(examples))):
         change -= fusion.Tally.from_bytes(old)
-    store = upsert(session, Lesson)
-    replace = {"tally": store.excluded.tally, "bank_version": store.excluded.bank_version}
     common = {"project_id": setup.id, "bank_version": setup.bank_version}
-    session.execute(
-        store.on_conflict_do_update(index_elements=["frame_id"], set_=replace),
-        [{**common, "frame_id": i, "tally": tally.to_bytes()} for i, tally in tallies.items()],
-    )
+    rows = [{**common, "frame_id": i, "tally": tally.to_bytes()} for i, tally in tallies.items()]
+    replace_rows(session, Lesson, rows)
     session.flush()
     _append_change(session, setup, change.to_bytes(), submissions)
 

@@ -41,7 +41,7 @@ async def upload_media(
 def get_image(media_id: MediaId, server: CurrentServer) -> FileResponse:
     """The photo upright, in a form that every browser shows."""
     with server.database.read() as session:
-        media = service.get_media(session, media_id=media_id, kind="image")
+        media = service.get_image(session, media_id=media_id)
     path = server.media.path(media_id, "display" if media.has_display_copy else "original")
     return _file(path, media.display_type)
 

@@ -36,10 +36,10 @@ def add_media(database: Database, store: MediaStore, *, name: str, content: byte
     return media_id
 
 
-def get_media(session: Session, *, media_id: str, kind: str | None = None) -> Media:
+def get_image(session: Session, *, media_id: str) -> Media:
     media = session.get(Media, media_id)
-    if media is None or kind not in (None, media.kind):
-        raise NotFoundError(f"There is no {kind or 'media'} with the id {media_id}.")
+    if media is None or media.kind != "image":
+        raise NotFoundError(f"There is no image with the id {media_id}.")
     return media
 
 

@@ -42,6 +42,11 @@ class Setup:
         return [entry.name for entry in self.project.classes]
 
     @cached_property
+    def prompts(self) -> list[str]:
+        """What a text-prompted model is told to look for."""
+        return [self.class_names[class_id] for class_id in self._active_classes]
+
+    @cached_property
     def active_detectors(self) -> list[DetectorOut]:
         return [d for d in self._active if d.kind != "classifier"]
 

@@ -3,7 +3,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel import worker_protocol as protocol
 from fuselabel.fusion.post_validation import find_doubts
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.dialects import replace_rows
 from fuselabel.server.detectors.detecting import lock_frames, model_of, settle_frames
 from fuselabel.server.detectors.evidence import load_raw_evidence
 from fuselabel.server.detectors.models import RawDetections
@@ -51,9 +51,6 @@ def record_second_look(session: Session, *, job: Job, report: protocol.LookRepor
     setup = load_setup(session, project_id=job.project_id)
     frames = lock_frames(session, jobs=[job])
     if report.error is None:
-        row = {"frame_id": job.frame_id, "votes": report.votes}
-        store = upsert(session, SecondLook)
-        replace = {"votes": store.excluded.votes}
-        session.execute(store.on_conflict_do_update(index_elements=["frame_id"], set_=replace), row)
+        replace_rows(session, SecondLook, [{"frame_id": job.frame_id, "votes": report.votes}])
     error = report.error and f"post-validation: {report.error}"
     settle_frames(session, setup=setup, frames=frames, errors={job: error})
