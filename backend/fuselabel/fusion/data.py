@@ -11,6 +11,8 @@ from fuselabel.geometry import CUBOID, RECTANGLE, Floats, Ints, Mask, as_boxes
 
 ALTERNATIVES = 3
 MAX_HIDDEN = 30
+CUES = ("point_count", "camera_iou", "camera_score")
+"""The points in a cuboid, and the image detection that its projection overlaps most."""
 
 
 class Vote(Enum):
@@ -31,6 +33,7 @@ class Flag(IntFlag):
     POSITION = 2
     LONE_VOTE = 4
     DOUBTFUL = 8
+    HEADING = 16
 
 
 def _column(owner: object, name: str, dtype: type, length: int) -> None:
@@ -49,6 +52,8 @@ class Detections:
     scores: Floats
     distributions: Floats | None = None
     """One row per box, one column per entry of `Detector.classes`."""
+    cues: Floats | None = None
+    """For cuboids, one row per box and one column per entry of `CUES`; NaN where unknown."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "boxes", as_boxes(self.boxes))

@@ -7,14 +7,20 @@ from starlette.middleware.gzip import GZipMiddleware
 from fuselabel.server.accounts import routes as accounts
 from fuselabel.server.context import Server
 from fuselabel.server.detectors import routes as detectors
+from fuselabel.server.embeddings import routes as embeddings
+from fuselabel.server.explore import routes as explore
 from fuselabel.server.exports import routes as exports
+from fuselabel.server.fitting import routes as fitting
 from fuselabel.server.frames import routes as frames
+from fuselabel.server.imports import routes as imports
 from fuselabel.server.insights import routes as insights
 from fuselabel.server.jobs import routes as jobs
 from fuselabel.server.jobs import worker_routes
 from fuselabel.server.labelling import routes as labelling
 from fuselabel.server.media import routes as media
 from fuselabel.server.projects import routes as projects
+from fuselabel.server.rounds import routes as rounds
+from fuselabel.server.scenes import routes as scenes
 from fuselabel.server.suggestions import routes as suggestions
 from fuselabel.server.web.dependencies import CurrentServer
 from fuselabel.server.web.errors import Problem, handle_errors
@@ -31,6 +37,12 @@ FEATURES = (
     insights,
     exports,
     suggestions,
+    imports,
+    fitting,
+    scenes,
+    embeddings,
+    rounds,
+    explore,
     accounts,
 )
 

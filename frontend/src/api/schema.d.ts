@@ -634,6 +634,32 @@ export interface components {
             /** Name */
             name: string;
         };
+        /** Camera */
+        Camera: {
+            /** Name */
+            name: string;
+            /** Media */
+            media: string;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /**
+             * Intrinsics
+             * @description 3 × 3, by rows
+             */
+            intrinsics: number[][];
+            /**
+             * Camera From Lidar
+             * @description 4 × 4, by rows; the camera has x right, y down, z forward
+             */
+            camera_from_lidar: number[][];
+            /**
+             * Distortion
+             * @description OpenCV's k1, k2, p1, p2, k3, or empty
+             */
+            distortion: number[];
+        };
         /** ClassChange */
         ClassChange: {
             /** Name */
@@ -1416,6 +1442,11 @@ export interface components {
              * @description Worth fetching ahead
              */
             upcoming_media: string | null;
+            /**
+             * Upcoming Photos
+             * @description That frame's cameras' media
+             */
+            upcoming_photos: string[];
         };
         /** TaskFrame */
         TaskFrame: {
@@ -1434,6 +1465,8 @@ export interface components {
             width: number | null;
             /** Height */
             height: number | null;
+            /** Cameras */
+            cameras: components["schemas"]["Camera"][];
             /** Error */
             error: string | null;
             /**

@@ -1,13 +1,15 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, Double, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId
+from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId, Packed
 from fuselabel.server.database.dialects import partial_index
+from fuselabel.server.frames.rig import Camera, Matrix, Sweep
 
 LACKS_PREVIEW = "preview IS NULL AND status = 'todo'"
+UNRANKED = 2**62
 
 
 class FrameStatus(StrEnum):
@@ -19,13 +21,17 @@ class FrameStatus(StrEnum):
 
 
 class Frame(Base):
-    """Ids rise in the order pushed, which is the order of the queue."""
+    """Ids rise in the order pushed. The queue follows it, once the ranked frames are served."""
 
     __tablename__ = "frames"
     __table_args__ = (
         UniqueConstraint("project_id", "name"),
         Index(None, "project_id", "id"),
         Index(None, "project_id", "status", "id"),
+        Index(None, "project_id", "status", "queue_rank", "id"),
+        partial_index(
+            "ix_frames_in_scene", "project_id", "scene", "scene_index", where="scene IS NOT NULL"
+        ),
         partial_index("ix_frames_leased", "leased_by", "project_id", where="leased_by IS NOT NULL"),
         partial_index("ix_frames_lacking_preview", "project_id", "id", where=LACKS_PREVIEW),
         NEVER_REUSE_IDS,
@@ -41,6 +47,10 @@ class Frame(Base):
     scene_index: Mapped[int | None]
     timestamp: Mapped[float | None] = mapped_column(Double)
     extra: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    cameras: Mapped[list[Camera] | None] = mapped_column(Packed)
+    world_from_lidar: Mapped[Matrix | None] = mapped_column(Packed)
+    sweeps: Mapped[list[Sweep] | None] = mapped_column(Packed, deferred=True)
+    queue_rank: Mapped[int] = mapped_column(BigInteger, server_default=str(UNRANKED))
     status: Mapped[str]
     revision: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]
@@ -53,3 +63,6 @@ class Frame(Base):
     @property
     def size(self) -> tuple[int, int] | None:
         return (self.width, self.height) if self.width and self.height else None
+
+
+QUEUE_ORDER = (Frame.queue_rank, Frame.id)

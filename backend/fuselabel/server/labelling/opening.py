@@ -23,6 +23,7 @@ SURROUNDINGS = select(
     _sibling.where(_other.id < Frame.id).order_by(_other.id.desc()).label("previous_id"),
     _sibling.where(_other.id > Frame.id).order_by(_other.id).label("next_id"),
     _waiting.order_by(_other.id).label("upcoming_media"),
+    _waiting.with_only_columns(_other.cameras).order_by(_other.id).label("upcoming_cameras"),
     _holder.label("holder"),
     exists().where(Draft.frame_id == Frame.id).label("has_drafts"),
 ).where(Frame.id == bindparam("frame_id"))
@@ -58,6 +59,7 @@ def open_frame(
             "media": frame.media_id,
             "width": frame.width,
             "height": frame.height,
+            "cameras": frame.cameras or [],
             "error": frame.error,
             "held_by": None if leased else around.holder,
             "previous_id": around.previous_id,
@@ -73,6 +75,7 @@ def open_frame(
             "objects": [_labelled(setup, entry) for entry in draft.objects],
         },
         "upcoming_media": around.upcoming_media,
+        "upcoming_photos": [camera["media"] for camera in around.upcoming_cameras or []],
     }
 
 

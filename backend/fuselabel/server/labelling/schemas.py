@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from fuselabel.server.fields import MAX_BIG_ID, MAX_OBJECTS, Box, Id, Name, Number, StrictModel
 from fuselabel.server.frames.models import FrameStatus
+from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.models import EditedObject, Origin
 
 AttributeValue = (
@@ -106,6 +107,7 @@ class TaskFrame(TypedDict):
     media: str
     width: int | None
     height: int | None
+    cameras: list[Camera]
     error: str | None
     held_by: Annotated[str | None, Field(description="Someone else who is working on the frame")]
     previous_id: int | None
@@ -118,3 +120,4 @@ class Task(TypedDict):
     candidates: Annotated[list[TaskObject], Field(description="What fusion chose not to show")]
     draft: DraftOut | None
     upcoming_media: Annotated[str | None, Field(description="Worth fetching ahead")]
+    upcoming_photos: Annotated[list[str], Field(description="That frame's cameras' media")]

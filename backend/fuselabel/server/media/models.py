@@ -18,3 +18,5 @@ class Media(Base):
     height: Mapped[int | None]
     display_type: Mapped[str | None]
     has_display_copy: Mapped[bool]
+    point_count: Mapped[int | None]
+    dropped_points: Mapped[int | None]

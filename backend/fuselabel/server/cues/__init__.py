@@ -1,0 +1,1 @@
+"""What the points and the cameras say about each detected cuboid."""

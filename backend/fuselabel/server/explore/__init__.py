@@ -1,0 +1,1 @@
+"""The pool as a map, to browse and search."""

@@ -1,0 +1,1 @@
+"""Cuboids fitted to the points under a click."""

@@ -1,0 +1,1 @@
+"""Labels and result files, on their way in."""

@@ -1,0 +1,1 @@
+"""Rounds of selection, which reorder the queue."""

@@ -1,0 +1,1 @@
+"""Frames in sequence, and the tracks that run through them."""
