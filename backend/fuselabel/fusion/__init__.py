@@ -2,17 +2,21 @@
 
 from fuselabel.fusion.counts import BksKey, Counts
 from fuselabel.fusion.data import (
+    FRAMES_AFTER,
+    FRAMES_BEFORE,
+    NO_TRACK,
     Bank,
     Correction,
     Detections,
     Detector,
     Flag,
     Frame,
+    Neighbour,
     Proposal,
     Vote,
 )
 from fuselabel.fusion.diversity import PairCounts, mean_disagreement
-from fuselabel.fusion.engine import FIT_WINDOW, fit, propose, refit_due, warm_up
+from fuselabel.fusion.engine import FIT_WINDOW, fit, link_tracks, propose, refit_due, warm_up
 from fuselabel.fusion.evidence import tally
 from fuselabel.fusion.learned.model import Model
 from fuselabel.fusion.settings import FusionSettings
@@ -20,6 +24,9 @@ from fuselabel.fusion.tallies import Tally
 
 __all__ = [
     "FIT_WINDOW",
+    "FRAMES_AFTER",
+    "FRAMES_BEFORE",
+    "NO_TRACK",
     "Bank",
     "BksKey",
     "Correction",
@@ -30,11 +37,13 @@ __all__ = [
     "Frame",
     "FusionSettings",
     "Model",
+    "Neighbour",
     "PairCounts",
     "Proposal",
     "Tally",
     "Vote",
     "fit",
+    "link_tracks",
     "mean_disagreement",
     "propose",
     "refit_due",

@@ -1,7 +1,7 @@
 """What goes into fusion and what comes out, as parallel arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntFlag
 from functools import cached_property
 
@@ -13,6 +13,10 @@ ALTERNATIVES = 3
 MAX_HIDDEN = 30
 CUES = ("point_count", "camera_iou", "camera_score")
 """The points in a cuboid, and the image detection that its projection overlaps most."""
+FRAMES_BEFORE = 5
+FRAMES_AFTER = 3
+"""How many of a scene's nearest frames, on each side, fusion reads."""
+NO_TRACK = -1
 
 
 class Vote(Enum):
@@ -116,6 +120,8 @@ class Frame:
     """By detector id. A detector that did not run is absent."""
     size: tuple[float, float] | None = None
     """Width and height of an image; None for a scan."""
+    neighbours: tuple["Neighbour", ...] = ()
+    """The nearest frames of its scene, in any order; none for a lone frame."""
 
     @property
     def box_columns(self) -> int:
@@ -133,6 +139,8 @@ class Correction:
     measured: Mask
     """True where a person drew or moved the box; the others are fusion's own output."""
     ignored: Floats
+    tracks: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    """Unique within a scene, or NO_TRACK, which is also what leaving them out means."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "boxes", as_boxes(self.boxes))
@@ -140,6 +148,25 @@ class Correction:
         _column(self, "measured", np.bool_, len(self.boxes))
         regions = np.reshape(self.ignored, (-1, self.boxes.shape[1]))
         object.__setattr__(self, "ignored", as_boxes(regions))
+        if not len(self.tracks):
+            object.__setattr__(self, "tracks", np.full(len(self.boxes), NO_TRACK))
+        _column(self, "tracks", np.int64, len(self.boxes))
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbour:
+    """Another frame of the same scene."""
+
+    detections: Mapping[int, Detections]
+    """Pass the same object wherever a frame appears, and a fit fuses it only once."""
+    correction: Correction | None
+    """None unless it has been checked."""
+    gap: int
+    """Its index in the scene less this frame's: negative for an earlier frame, never 0."""
+    seconds: float | None = None
+    """Its timestamp less this frame's."""
+    here_from_there: Floats | None = None
+    """For scans with ego poses, the 4 x 4 transform from its coordinates to this frame's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +184,10 @@ class Proposal:
     alternatives: Ints
     """The likeliest other classes, padded with -1."""
     alternative_probabilities: Floats
+    tracks: Ints
+    """The track that the candidate continues, or NO_TRACK. None appears twice."""
+    carried: Mask
+    """Whether it continues an object of a checked neighbour. It may then have no members."""
 
     def __len__(self) -> int:
         return len(self.boxes)

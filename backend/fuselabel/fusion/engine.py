@@ -13,6 +13,7 @@ from fuselabel.fusion.learned.proposer import propose_learned
 from fuselabel.fusion.learned.training import fit_model
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.vote import propose_by_vote
+from fuselabel.geometry import Ints, match_boxes
 
 FIT_WINDOW = 2000
 """How many of the latest checked frames a fit uses."""
@@ -37,6 +38,18 @@ def propose(
     if settings.method == "learned" and bank.detectors:
         return propose_learned(frame, bank, counts, model, settings)
     return propose_by_vote(frame, bank, counts, settings)
+
+
+def link_tracks(frame: Frame, correction: Correction) -> Ints:
+    """The correction's tracks, where objects without one join a neighbour's unclaimed track."""
+    tracks = correction.tracks.copy()
+    for neighbour in sorted(frame.neighbours, key=lambda one: (abs(one.gap), one.gap)):
+        if (other := neighbour.correction) is not None:
+            free = np.flatnonzero((other.tracks >= 0) & ~np.isin(other.tracks, tracks))
+            rows = np.flatnonzero(tracks < 0)
+            partner = match_boxes(correction.boxes[rows], other.boxes[free])[0]
+            tracks[rows[partner >= 0]] = other.tracks[free[partner[partner >= 0]]]
+    return tracks
 
 
 def warm_up() -> None:

@@ -1,6 +1,7 @@
 """F-SAL's post-validation: which candidates deserve a second look, and what it adds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ def with_votes(frame: Frame, bank: Bank, votes: Mapping[int, Detections]) -> Fra
     for detector in bank.detectors:
         if detector.id in votes and detector.id in detections:
             detections[detector.id] = _joined(detector, detections[detector.id], votes[detector.id])
-    return Frame(detections=detections, size=frame.size)
+    return replace(frame, detections=detections)
 
 
 def _joined(detector: Detector, first: Detections, second: Detections) -> Detections:

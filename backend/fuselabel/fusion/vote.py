@@ -5,7 +5,7 @@ import numpy as np
 from fuselabel.fusion.association import MAJORITY, associate
 from fuselabel.fusion.combiners import combine
 from fuselabel.fusion.counts import Counts
-from fuselabel.fusion.data import MAX_HIDDEN, Bank, Flag, Frame, Proposal
+from fuselabel.fusion.data import MAX_HIDDEN, NO_TRACK, Bank, Flag, Frame, Proposal
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.stack import stack_detections
 from fuselabel.fusion.uncertainty import is_doubtful, rank_classes
@@ -28,4 +28,6 @@ def propose_by_vote(frame: Frame, bank: Bank, counts: Counts, settings: FusionSe
         members=tuples.members,
         alternatives=classes[:, 1:],
         alternative_probabilities=shares[:, 1:],
+        tracks=np.full(len(shown), NO_TRACK),
+        carried=np.zeros(len(shown), np.bool_),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fuselabel.fusion.counts import Counts
-from fuselabel.fusion.data import MAX_HIDDEN, Bank, Flag, Frame, Proposal
+from fuselabel.fusion.data import MAX_HIDDEN, NO_TRACK, Bank, Flag, Frame, Proposal
 from fuselabel.fusion.learned.candidates import Candidates, find_candidates
 from fuselabel.fusion.learned.features import class_hypotheses, describe
 from fuselabel.fusion.learned.model import Beliefs, Model, fitted_beliefs, prior_beliefs
@@ -45,6 +45,8 @@ def propose_learned(
         members=np.where(found.present, pool.rows[found.members], -1)[listed],
         alternatives=beliefs.classes[listed, 1:],
         alternative_probabilities=beliefs.class_chances[listed, 1:],
+        tracks=np.full(len(listed), NO_TRACK),
+        carried=np.zeros(len(listed), np.bool_),
     )
 
 
