@@ -1,7 +1,6 @@
 """Photos as people have them, turned into what editor and detectors both see: upright RGB."""
 
 import io
-import os
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from natsort import natsorted
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from fuselabel.errors import InputError, TooLargeError
+from fuselabel.formats.folders import find_files
 
 MAX_PIXELS = 200_000_000
 THUMBNAIL_SIZE = (400, 400)
@@ -22,8 +21,6 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
     | {".ppm", ".pgm", ".heic", ".heif"}
 )
-# Besides hidden files: Synology's thumbnails, and the folders that disks come with.
-HIDDEN = (".", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information")
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -51,24 +48,7 @@ class Renditions:
 
 
 def find_images(folder: Path) -> list[Path]:
-    """List the photos below a folder in natural order, without hidden files and folders."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder")
-    photos, seen = [], set()
-    for parent, folders, files in os.walk(folder, onerror=_refuse_folder, followlinks=True):
-        # A link may lead to a folder that has been listed, or to its own parent.
-        if (real := Path(parent).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
-        paths = (Path(parent, name) for name in files if not name.startswith(HIDDEN))
-        photos += [path for path in paths if path.suffix.lower() in SUFFIXES]
-    return natsorted(photos)
-
-
-def _refuse_folder(error: OSError) -> None:
-    raise InputError(f"{error.filename} cannot be listed: {error.strerror}")
+    return find_files(folder, SUFFIXES)
 
 
 def open_image(content: bytes) -> Image.Image:

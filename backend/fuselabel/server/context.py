@@ -23,10 +23,10 @@ class Server:
     def open(cls, settings: Settings) -> Self:
         """Create or upgrade the storage; any number of processes may do so at once."""
         settings.create_data_dir()
-        database = Database(settings.database)
+        media = MediaStore(settings.data_dir / "media")
+        database = Database(settings.database, media=media)
         with FileLock(settings.data_dir / "setup.lock"):
             database.migrate()
         with database.write() as session:
             administrator_id = ensure_administrator(session)
-        media = MediaStore(settings.data_dir / "media")
         return cls(settings, database, media, settings.resolve_worker_token(), administrator_id)

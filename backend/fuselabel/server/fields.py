@@ -46,6 +46,9 @@ FrameName = Annotated[
 ]
 ClassNames = Annotated[list[Name], Field(max_length=MAX_CLASSES), AfterValidator(check_distinct)]
 Id = Annotated[int, Field(ge=0, le=MAX_ID)]
+UploadedMedia = Annotated[
+    str, Field(pattern="^[0-9a-f]{64}$", description="An id from POST /media")
+]
 Number = Annotated[float, Field(allow_inf_nan=False, strict=True)]
 Box = Annotated[
     list[Annotated[Number, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]],

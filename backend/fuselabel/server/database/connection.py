@@ -20,12 +20,13 @@ BACKENDS: dict[str, type[PostgreSQL | SQLite]] = {"postgresql": PostgreSQL, "sql
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, **companions: object) -> None:
+        """Every session's `info` holds the `companions`."""
         if url.get_backend_name() not in BACKENDS:
             raise InputError(f"FUSELABEL_DATABASE_URL must be PostgreSQL's, not {url.drivername}")
         self.backend = BACKENDS[url.get_backend_name()](url)
         self.jobs_added = threading.Event()
-        self._caches: dict[str, dict[Any, Any]] = {}
+        self._info = {"caches": {}, **companions}
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -63,7 +64,7 @@ class Database:
         self.backend.engine.dispose()
 
     def _session(self, engine: Engine) -> Session:
-        return Session(engine, expire_on_commit=False, info={"caches": self._caches})
+        return Session(engine, expire_on_commit=False, info=self._info)
 
 
 def process_cache(session: Session, name: str) -> dict[Any, Any]:

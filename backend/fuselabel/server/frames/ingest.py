@@ -11,6 +11,7 @@ from fuselabel.errors import InputError
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.detectors.scheduling import hurry_next_frames
+from fuselabel.server.fields import MAX_FRAMES_PER_PUSH
 from fuselabel.server.frames.arrivals import detections_arrived
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.pushed import DetectionPacker
@@ -26,6 +27,8 @@ class CheckedFrame:
     pushed: PushedFrame
     media: Media
     detections: Mapping[int, bytes]
+    rig: Mapping[str, Any]
+    """The values of the columns in `RIG_FIELDS`."""
 
 
 def add_frames(
@@ -57,8 +60,17 @@ def add_frames(
 def _check(
     session: Session, setup: Setup, frames: Sequence[PushedFrame | FrameError]
 ) -> tuple[list[CheckedFrame], list[FrameError]]:
-    media_ids = {frame.media for frame in frames if isinstance(frame, PushedFrame)}
-    known_media = {m.id: m for m in session.scalars(select(Media).where(Media.id.in_(media_ids)))}
+    media_ids = {
+        part.media
+        for frame in frames
+        if isinstance(frame, PushedFrame)
+        for part in (frame, *(frame.cameras or ()), *(frame.sweeps or ()))
+    }
+    known_media = {
+        media.id: media
+        for batch in _in_batches(list(media_ids))
+        for media in session.scalars(select(Media).where(Media.id.in_(batch)))
+    }
     packer = DetectionPacker(setup)
     checked, errors = [], []
     for frame in frames:
@@ -66,15 +78,43 @@ def _check(
             errors.append(frame)
             continue
         try:
-            media = known_media.get(frame.media)
-            if media is None:
-                raise InputError("media: no file with this id has been uploaded")
-            if media.kind != setup.project.kind:
-                raise InputError(f"media: this project takes {setup.project.kind} files only")
-            checked.append(CheckedFrame(frame, media, packer.pack_frame(frame)))
+            media = _uploaded(known_media, frame.media, setup.project.kind, "media")
+            rig = _rig(known_media, frame, setup.project.kind)
+            checked.append(CheckedFrame(frame, media, packer.pack_frame(frame), rig))
         except InputError as error:
             errors.append(FrameError(frame.name, str(error)))
     return checked, errors
+
+
+def _in_batches(ids: Sequence[str]) -> list[Sequence[str]]:
+    """A statement takes only so many values, and each frame may name dozens of files."""
+    return [ids[i : i + MAX_FRAMES_PER_PUSH] for i in range(0, len(ids), MAX_FRAMES_PER_PUSH)]
+
+
+def _uploaded(known: Mapping[str, Media], media_id: str, kind: str, field: str) -> Media:
+    if (media := known.get(media_id)) is None:
+        raise InputError(f"{field}: no file with this id has been uploaded")
+    if media.kind != kind:
+        raise InputError(f"{field}: this takes {kind} files only")
+    return media
+
+
+def _rig(known: Mapping[str, Media], frame: PushedFrame, kind: str) -> dict[str, Any]:
+    if kind != "lidar" and (frame.cameras or frame.ego_pose or frame.sweeps):
+        raise InputError("cameras, ego_pose and sweeps are for lidar projects only")
+    cameras = [
+        camera.stored(_uploaded(known, camera.media, "image", f"cameras.{index}.media"))
+        for index, camera in enumerate(frame.cameras or ())
+    ]
+    for index, sweep in enumerate(frame.sweeps or ()):
+        _uploaded(known, sweep.media, "lidar", f"sweeps.{index}.media")
+    sweeps = [sweep.stored() for sweep in frame.sweeps or ()]
+    sweeps.sort(key=lambda sweep: -sweep["timestamp"])
+    return {
+        "cameras": cameras or None,
+        "world_from_lidar": frame.ego_pose,
+        "sweeps": sweeps or None,
+    }
 
 
 def _create(session: Session, setup: Setup, frames: Sequence[CheckedFrame]) -> dict[str, int]:
@@ -94,6 +134,7 @@ def _create(session: Session, setup: Setup, frames: Sequence[CheckedFrame]) -> d
             "timestamp": frame.pushed.timestamp,
             "extra": frame.pushed.metadata,
             "status": status,
+            **frame.rig,
         }
         for frame in frames
     ]

@@ -22,8 +22,10 @@ from fuselabel.server.fields import (
     Id,
     Number,
     StrictModel,
+    UploadedMedia,
 )
 from fuselabel.server.frames.models import FrameStatus
+from fuselabel.server.frames.pushed_rig import Cameras, Pose, Sweeps
 
 MAX_METADATA_BYTES = 2**16
 
@@ -48,10 +50,13 @@ def _storable(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 class PushedFrame(StrictModel):
     name: FrameName
-    media: Annotated[str, Field(pattern="^[0-9a-f]{64}$", description="An id from POST /media")]
+    media: UploadedMedia
     scene: FrameName | None = None
     index: Id | None = None
     timestamp: Number | None = Field(None, description="In seconds")
+    cameras: Cameras | None = Field(None, description="A scan's calibrated photos")
+    ego_pose: Pose | None = Field(None, description="world_from_lidar: 4 × 4, by rows")
+    sweeps: Sweeps | None = Field(None, description="Earlier scans, for models that take them")
     metadata: Annotated[dict[str, JsonValue], AfterValidator(_storable)] | None = None
     detections: (
         dict[str, Annotated[list[PushedDetection], Field(max_length=MAX_DETECTIONS)]] | None
@@ -84,7 +89,7 @@ class Push(StrictModel):
 class PushResult(BaseModel):
     created: int
     unchanged: int
-    updated: int = Field(description="Frames that gained another detector's boxes")
+    updated: int = Field(description="Frames that gained a detector's boxes, cameras or a pose")
     errors: list[FrameError]
 
 
@@ -111,6 +116,9 @@ class FrameSummary(TypedDict):
     media: str
     width: int | None
     height: int | None
+    bounds: Annotated[
+        list[float] | None, Field(description="What a scan's thumbnail covers: x1, y1, x2, y2")
+    ]
     scene: str | None
     index: int | None
     error: str | None
@@ -124,6 +132,7 @@ class FrameQuery(BaseModel):
     flagged: bool = Field(False, description="Only frames with flagged boxes")
     failed: bool = Field(False, description="Only frames on which a detector failed")
     search: FrameName | None = Field(None, description="Only frames whose name contains this")
+    scene: FrameName | None = None
     boxes: bool = Field(False, description="Include each frame's boxes, for drawing thumbnails")
     cursor: str = Field("", pattern=r"^[0-9]{0,18}$", description="A page's `next_cursor`")
     limit: int = Field(100, ge=1, le=1000)

@@ -3,7 +3,7 @@ from typing import Literal
 from sqlalchemy import BigInteger
 from sqlalchemy.orm import Mapped, mapped_column
 
-from fuselabel.server.database.base import Base
+from fuselabel.server.database.base import Base, Packed
 
 Kind = Literal["image", "lidar"]
 
@@ -20,3 +20,4 @@ class Media(Base):
     has_display_copy: Mapped[bool]
     point_count: Mapped[int | None]
     dropped_points: Mapped[int | None]
+    thumbnail_bounds: Mapped[list[float] | None] = mapped_column(Packed)

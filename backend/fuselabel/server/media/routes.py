@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from fuselabel.errors import NotFoundError
 from fuselabel.server.fields import FrameName
 from fuselabel.server.media import service
+from fuselabel.server.media.scans import packed_scan_path
 from fuselabel.server.web.dependencies import CurrentServer, MediaId
 
 router = APIRouter(tags=["media"])
@@ -29,7 +30,7 @@ class StoredMedia(BaseModel):
 async def upload_media(
     name: Annotated[FrameName, Query()], request: Request, server: CurrentServer
 ) -> StoredMedia:
-    """Store a photo, or a `.bin` lidar scan. The same bytes always get the same id."""
+    """Store a photo, or a lidar scan. The same bytes always get the same id."""
     content = await request.body()
     media_id = await run_in_threadpool(
         service.add_media, server.database, server.media, name=name, content=content
@@ -44,6 +45,15 @@ def get_image(media_id: MediaId, server: CurrentServer) -> FileResponse:
         media = service.get_image(session, media_id=media_id)
     path = server.media.path(media_id, "display" if media.has_display_copy else "original")
     return _file(path, media.display_type)
+
+
+@router.get("/media/{media_id}/points", response_class=FileResponse)
+def get_points(media_id: MediaId, server: CurrentServer) -> FileResponse:
+    """The scan as the editor draws it: within 2 mm, in about four bytes a point."""
+    with server.database.read() as session:
+        response = _file(packed_scan_path(session, media_id=media_id), "application/octet-stream")
+    response.headers["Content-Encoding"] = "gzip"
+    return response
 
 
 @router.get("/media/{media_id}/thumbnail", response_class=FileResponse)

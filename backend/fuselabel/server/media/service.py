@@ -6,16 +6,17 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError, NotFoundError
 from fuselabel.formats.images import render
+from fuselabel.formats.scans import SUFFIXES as SCAN_SUFFIXES
+from fuselabel.formats.scans import has_scan_header
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.media.models import Media
+from fuselabel.server.media.scans import prepare_scan
 from fuselabel.server.media.store import MediaStore
 
 MAX_FILE_BYTES = 512 * 2**20
-# KITTI stores four float32 values a point, nuScenes five.
-SCAN_POINT_BYTES = (16, 20)
 
-# A decoded photo can take gigabytes, so only a few are held at once however many are uploading.
+# A decoded file can take gigabytes, so only a few are held at once however many are uploading.
 _decoding = threading.Semaphore(4)
 
 
@@ -26,7 +27,9 @@ def add_media(database: Database, store: MediaStore, *, name: str, content: byte
         if session.get(Media, media_id) and store.path(media_id, "original").exists():
             return media_id
     try:
-        facts = _examine(store, media_id, content, may_be_scan=name.lower().endswith(".bin"))
+        facts = _examine(
+            store, media_id, content, may_be_scan=name.lower().endswith(tuple(SCAN_SUFFIXES))
+        )
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
     store.write(media_id, "original", content)
@@ -43,23 +46,17 @@ def get_image(session: Session, *, media_id: str) -> Media:
     return media
 
 
-def _check_scan(content: bytes) -> dict[str, Any]:
-    if not content or all(len(content) % size for size in SCAN_POINT_BYTES):
-        raise InputError("not a lidar scan of four or five float32 values a point")
-    return {"kind": "lidar", "has_display_copy": False}
-
-
 def _examine(
     store: MediaStore, media_id: str, content: bytes, *, may_be_scan: bool
 ) -> dict[str, Any]:
-    """A scan has no header to know it by, so it is what is named .bin and is no image."""
-    try:
-        with _decoding:
+    """Content decides. Only a .bin scan has no header, so it is known by its name too."""
+    with _decoding:
+        try:
             image = render(content)
-    except InputError:
-        if may_be_scan:
-            return _check_scan(content)
-        raise
+        except InputError:
+            if may_be_scan or has_scan_header(content):
+                return prepare_scan(store, media_id=media_id, content=content)
+            raise
     store.write(media_id, "thumbnail", image.thumbnail)
     if image.display:
         store.write(media_id, "display", image.display)

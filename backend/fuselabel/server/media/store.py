@@ -5,7 +5,9 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-Version = Literal["original", "display", "thumbnail"]
+from sqlalchemy.orm import Session
+
+Version = Literal["original", "display", "thumbnail", "points"]
 
 
 class MediaStore:
@@ -28,3 +30,9 @@ class MediaStore:
             Path(name).replace(path)
         finally:
             Path(name).unlink(missing_ok=True)
+
+
+def store_of(session: Session) -> MediaStore:
+    """The files that belong with this database."""
+    store: MediaStore = session.info["media"]
+    return store

@@ -33,3 +33,4 @@ def upgrade() -> None:
     )
     op.add_column("media", sa.Column("point_count", sa.Integer(), nullable=True))
     op.add_column("media", sa.Column("dropped_points", sa.Integer(), nullable=True))
+    op.add_column("media", sa.Column("thumbnail_bounds", sa.LargeBinary(), nullable=True))
