@@ -53,6 +53,12 @@ def replace_rows(session: Session, model: type[Base], rows: Sequence[Mapping[str
     session.execute(store.on_conflict_do_update(index_elements=key, set_=new), rows)
 
 
+def take_turns(session: Session, *, key: int) -> None:
+    """Wait for other writing transactions that have named this key."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(text("SELECT pg_advisory_xact_lock(1, :key)"), {"key": key})
+
+
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     return Index(
         name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)
