@@ -1,5 +1,5 @@
 from enum import StrEnum
-from typing import Any
+from typing import Any, NotRequired
 
 from sqlalchemy import BigInteger, Double, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
@@ -18,6 +18,8 @@ class Origin(StrEnum):
     MOVED = "moved"
     RELABELLED = "relabelled"
     DRAWN = "drawn"
+    CARRIED = "carried"
+    INTERPOLATED = "interpolated"
 
 
 class EditedObject(TypedDict):
@@ -27,6 +29,8 @@ class EditedObject(TypedDict):
     ignore: bool
     attributes: dict[str, bool | int | float | str]
     confirmed: bool
+    track: NotRequired[int | None]
+    """Unique within a scene. Objects stored before scenes had tracks lack the key."""
 
 
 class StoredObject(EditedObject):

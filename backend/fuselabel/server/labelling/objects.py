@@ -24,6 +24,7 @@ def check_objects(setup: Setup, objects: Sequence[ObjectIn]) -> list[EditedObjec
             "ignore": entry.ignore,
             "attributes": entry.attributes,
             "confirmed": entry.confirmed,
+            "track": None if entry.ignore else entry.track,
         }
     return list(checked.values())
 

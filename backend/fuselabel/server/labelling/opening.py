@@ -81,11 +81,13 @@ def open_frame(
 
 def _labelled(setup: Setup, entry: EditedObject) -> DraftObject:
     class_id = entry["class_id"]
-    return {**entry, "label": None if class_id is None else setup.class_names[class_id]}
+    label = None if class_id is None else setup.class_names[class_id]
+    return {"track": None, **entry, "label": label}
 
 
 def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
     return {
+        "track": None,
         **entry,
         "label": setup.class_names[entry["class_id"]],
         "ignore": False,

@@ -27,6 +27,9 @@ class ObjectIn(BaseModel):
     ignore: bool = Field(False, description="A region where nothing is labelled or learned")
     attributes: dict[Name, AttributeValue] = Field({}, max_length=100)
     confirmed: bool = Field(False, description="Someone looked at this box and found it right")
+    track: Id | None = Field(
+        None, description="The same on each frame of a scene. Left out, the server finds it"
+    )
 
 
 class Save(StrictModel):
