@@ -108,6 +108,11 @@ def is_hub_id(source: str) -> bool:
     return _HUB_ID.fullmatch(source) is not None and ".." not in source
 
 
+def hub_id_in(source: str) -> str:
+    """A model's page on the hub stands for its id."""
+    return re.sub(r"^https://huggingface\.co/([^/]+/[^/]+)/?$", r"\1", source)
+
+
 def parse_spec(text: str) -> Spec:
     if len(text) > MAX_LENGTH:
         raise InputError(f"a detector spec has at most {MAX_LENGTH} characters")
@@ -124,7 +129,7 @@ def parse_spec(text: str) -> Spec:
     if not source:
         raise InputError(f"detector {text!r} names no model; write it like {EXAMPLES[adapter]}")
     if adapter == "hf":
-        source = re.sub(r"^https://huggingface\.co/([^/]+/[^/]+)/?$", r"\1", source)
+        source = hub_id_in(source)
     return Spec(adapter, source, view)
 
 

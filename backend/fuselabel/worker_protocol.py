@@ -11,6 +11,7 @@ from fuselabel.errors import InputError
 CONTENT_TYPE = "application/msgpack"
 HEARTBEAT_SECONDS = 5
 MAX_COORDINATE = 10_000_000
+MAX_DIMENSIONS = 4096
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 

@@ -41,6 +41,9 @@ def join_bank(session: Session, *, project: Project, new: NewDetector) -> Detect
     bank = detectors_of(session, project_id=project.id)
     _refuse_full_bank(bank)
     detector = Detector(project_id=project.id, id=len(bank), kind=new.kind, min_score=new.min_score)
+    if new.on_cameras and project.kind != "lidar":
+        raise InputError("on_cameras: only the frames of a lidar project have cameras")
+    detector.on_cameras = new.on_cameras
     if new.spec:
         if project.kind != "image":
             raise InputError(f"{new.spec} detects in images, and this is a {project.kind} project.")

@@ -1,6 +1,6 @@
 from enum import StrEnum
 
-from sqlalchemy import JSON, Double, ForeignKey
+from sqlalchemy import JSON, Double, ForeignKey, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fuselabel.server.database.base import Base, BigId
@@ -33,6 +33,7 @@ class Detector(Base):
     knows_every_class: Mapped[bool] = mapped_column(default=False)
     uses_prompts: Mapped[bool] = mapped_column(default=False)
     min_score: Mapped[float | None] = mapped_column(Double)
+    on_cameras: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class RawDetections(Base):

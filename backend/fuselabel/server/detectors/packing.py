@@ -30,6 +30,13 @@ def pack(
     )
 
 
+def unpack_raw(packed: bytes, box_length: int) -> tuple[NDArray[np.float64], NDArray[np.uint16]]:
+    """Every stored box, with its label among the detector's own classes."""
+    box_bytes, label_bytes, _, _ = msgspec.msgpack.decode(packed)
+    boxes = np.frombuffer(box_bytes, BOX_TYPE).reshape(-1, box_length)
+    return boxes, np.frombuffer(label_bytes, LABEL_TYPE)
+
+
 class ClassMapper:
     def __init__(self, class_map: Sequence[int | None]) -> None:
         self.targets = np.array([-1 if t is None else t for t in class_map], np.int64)
@@ -37,8 +44,13 @@ class ClassMapper:
         self._mapped = np.flatnonzero(self.targets >= 0)
         self._columns = np.searchsorted(self.known, self.targets[self._mapped])
 
-    def unpack(self, packed: bytes, box_length: int) -> Detections:
-        """Leave out boxes of unmapped classes, and those that clipping has left with no size."""
+    def unpack(
+        self, packed: bytes, box_length: int, cues: NDArray[np.float64] | None = None
+    ) -> Detections:
+        """Leave out boxes of unmapped classes, and those that clipping has left with no size.
+
+        `cues` has a row for each stored box.
+        """
         box_bytes, label_bytes, score_bytes, probability_bytes = msgspec.msgpack.decode(packed)
         boxes = np.frombuffer(box_bytes, BOX_TYPE).reshape(-1, box_length)
         labels = self.targets[np.frombuffer(label_bytes, LABEL_TYPE)]
@@ -49,7 +61,8 @@ class ClassMapper:
             own = np.frombuffer(probability_bytes, PROBABILITY_TYPE).reshape(len(boxes), -1)
             distributions = self._by_known_class(own[keep])
         scores = np.frombuffer(score_bytes, SCORE_TYPE)
-        return Detections(boxes[keep], labels[keep], scores[keep], distributions)
+        kept_cues = None if cues is None else cues[keep]
+        return Detections(boxes[keep], labels[keep], scores[keep], distributions, cues=kept_cues)
 
     def unpack_answer(self, packed: bytes) -> Detections:
         """A classifier's one row. It names the project's class that its own classes add up to."""

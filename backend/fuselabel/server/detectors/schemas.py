@@ -7,6 +7,9 @@ from fuselabel.server.fields import ClassNames, FrameName, Id, Name, Number, Str
 
 DetectorKind = Literal["external", "model", "classifier"]
 MIN_SCORE_MEANING = "Boxes that score less take no part in the vote or the matrices"
+ON_CAMERAS_MEANING = (
+    "In a lidar project: it finds rectangles in the photos, which are evidence and never vote"
+)
 
 
 class NewDetector(StrictModel):
@@ -19,6 +22,7 @@ class NewDetector(StrictModel):
         None, description="The classes an external detector knows; by default the project's"
     )
     min_score: Number | None = Field(None, description=MIN_SCORE_MEANING)
+    on_cameras: bool = Field(False, description=f"{ON_CAMERAS_MEANING}. A model's spec decides it")
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -52,4 +56,5 @@ class DetectorOut(BaseModel):
     classes: list[str]
     class_map: list[int | None]
     uses_prompts: bool
+    on_cameras: bool = Field(description=ON_CAMERAS_MEANING)
     min_score: float | None

@@ -1,6 +1,6 @@
 from enum import StrEnum
 
-from sqlalchemy import Double, ForeignKey, Index
+from sqlalchemy import Double, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId
@@ -19,10 +19,15 @@ class JobKind(StrEnum):
     DETECT = "detect"
     VALIDATE = "validate"
     CLASSIFY = "classify"
+    LOAD_EMBEDDER = "load embedder"
+    EMBED = "embed"
+    EMBED_TEXT = "embed text"
     REFIT = "refit"
     RECOUNT = "recount"
     COMPACT = "compact"
     PREVIEW = "preview"
+    ROUND = "round"
+    MAP = "map"
 
 
 class JobState(StrEnum):
@@ -34,19 +39,29 @@ class JobState(StrEnum):
     FAILED = "failed"
 
 
-# Lowest first.
-FIRST, URGENT, NORMAL = 0, 1, 2
+# Lowest first. Embedding is cheap and says which frames are worth detecting, so it goes ahead of
+# all detection but that of the frames about to be labelled.
+FIRST, URGENT, SOON, SELECTED, NORMAL = range(5)
 PLACES = {
     JobKind.LOAD: (Queue.MODELS, FIRST),
     JobKind.DETECT: (Queue.MODELS, NORMAL),
     JobKind.VALIDATE: (Queue.MODELS, NORMAL),
     JobKind.CLASSIFY: (Queue.MODELS, FIRST),
+    JobKind.LOAD_EMBEDDER: (Queue.MODELS, SOON),
+    JobKind.EMBED: (Queue.MODELS, SOON),
+    JobKind.EMBED_TEXT: (Queue.MODELS, FIRST),
     JobKind.REFIT: (Queue.FUSION, FIRST),
     JobKind.RECOUNT: (Queue.FUSION, URGENT),
     JobKind.COMPACT: (Queue.FUSION, URGENT),
     JobKind.PREVIEW: (Queue.FUSION, NORMAL),
+    JobKind.ROUND: (Queue.FUSION, FIRST),
+    JobKind.MAP: (Queue.FUSION, FIRST),
 }
 DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
+EMBEDDING_KINDS = (JobKind.LOAD_EMBEDDER, JobKind.EMBED, JobKind.EMBED_TEXT)
+BATCHED_KINDS = (JobKind.DETECT, JobKind.EMBED)
+# These take minutes, so a worker runs them beside its other jobs.
+LONG_KINDS = (JobKind.ROUND, JobKind.MAP)
 IS_OPEN = "state IN ('queued', 'started')"
 QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
 
@@ -84,4 +99,5 @@ class Worker(Base):
     device: Mapped[str]
     busy: Mapped[bool]
     frames_per_second: Mapped[float | None] = mapped_column(Double)
+    runs_mmdet3d: Mapped[bool] = mapped_column(server_default=false())
     seen_at: Mapped[float] = mapped_column(Double)

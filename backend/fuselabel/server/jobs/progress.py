@@ -5,7 +5,14 @@ from sqlalchemy.orm import Session
 from fuselabel.server.detectors.models import DetectorStatus
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.schemas import FrameCounts
-from fuselabel.server.jobs.models import DETECTION_KINDS, Job, JobState, Queue
+from fuselabel.server.jobs.models import (
+    DETECTION_KINDS,
+    EMBEDDING_KINDS,
+    LONG_KINDS,
+    Job,
+    JobState,
+    Queue,
+)
 from fuselabel.server.jobs.workers import living_workers
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.setup import load_setup
@@ -34,7 +41,9 @@ class Progress(BaseModel):
     frames: FrameCounts
     detection: Detection
     learning: bool = Field(description="Whether a recount, refit or fusing is under way")
-    errors: list[str] = Field(description="Why background jobs other than detection gave up")
+    errors: list[str] = Field(
+        description="Why background jobs other than detection and embedding gave up"
+    )
     workers: list[WorkerOut]
     stalled: list[Queue] = Field(description="Queues that have work but no living worker")
 
@@ -63,9 +72,11 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
             frames_per_second=rate or None,
             seconds_left=queued / rate if rate else None,
         ),
-        learning=Queue.FUSION in needed,
+        learning=any(g.queue == Queue.FUSION and g.kind not in LONG_KINDS for g in unfinished),
         errors=[
-            f"{kind}: {error}" for _, kind, _, _, error in failed if kind not in DETECTION_KINDS
+            f"{kind}: {error}"
+            for _, kind, _, _, error in failed
+            if kind not in (*DETECTION_KINDS, *EMBEDDING_KINDS)
         ],
         workers=[WorkerOut.model_validate(worker) for worker in workers],
         stalled=sorted(needed - {Queue(worker.queue) for worker in workers}),

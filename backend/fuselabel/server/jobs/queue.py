@@ -3,16 +3,29 @@
 from collections.abc import Sequence
 from functools import cache
 
-from sqlalchemy import ColumnElement, Select, delete, exists, insert, literal, select, text, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    case,
+    delete,
+    exists,
+    insert,
+    literal,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.orm import Session, aliased
 
 from fuselabel.server.database.dialects import now, upsert
-from fuselabel.server.frames.models import Frame
+from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame
 from fuselabel.server.jobs.models import (
+    BATCHED_KINDS,
     DETECTION_KINDS,
     IS_OPEN,
     PLACES,
     QUEUED_FOR_PROJECT,
+    SELECTED,
     Job,
     JobKind,
     JobState,
@@ -46,23 +59,39 @@ def enqueue(session: Session, *, project_id: int, kind: JobKind, delay: float = 
 
 
 def enqueue_detection(session: Session, *, project_id: int, where: ColumnElement[bool]) -> None:
+    paused = session.get_one(Project, project_id).detection_paused
+    state = JobState.PAUSED if paused else JobState.QUEUED
+    enqueue_frames(session, project_id=project_id, kind=JobKind.DETECT, where=where, state=state)
+
+
+def enqueue_frames(
+    session: Session, *, project_id: int, kind: JobKind, where: ColumnElement[bool], state: JobState
+) -> None:
     """Queue one job for each matching frame that has none waiting."""
-    queue, priority = PLACES[JobKind.DETECT]
+    queue, priority = PLACES[kind]
     waiting = exists().where(
         Job.frame_id == Frame.id,
         Job.state.in_([JobState.QUEUED, JobState.PAUSED]),
-        Job.kind == JobKind.DETECT,
+        Job.kind == kind,
     )
-    paused = session.get_one(Project, project_id).detection_paused
-    state = JobState.PAUSED if paused else JobState.QUEUED
-    constants = map(literal, (JobKind.DETECT.value, queue.value, priority, state.value))
-    frames = select(Frame.project_id, Frame.id, *constants).order_by(Frame.id)
+    constants = map(literal, (kind.value, queue.value, state.value))
+    place = case((Frame.queue_rank < UNRANKED, min(priority, SELECTED)), else_=priority)
+    frames = select(Frame.project_id, Frame.id, place, *constants).order_by(*QUEUE_ORDER)
     session.execute(
         insert(Job).from_select(
-            ["project_id", "frame_id", "kind", "queue", "priority", "state"],
+            ["project_id", "frame_id", "priority", "kind", "queue", "state"],
             frames.where(Frame.project_id == project_id, where, ~waiting),
         )
     )
+    session.info["jobs_added"] = True
+
+
+def set_paused(
+    session: Session, *, project_id: int, kinds: Sequence[JobKind], paused: bool
+) -> None:
+    old, new = (JobState.QUEUED, JobState.PAUSED) if paused else (JobState.PAUSED, JobState.QUEUED)
+    waiting = (Job.state == old, Job.project_id == project_id, Job.kind.in_(kinds))
+    session.execute(update(Job).where(*waiting).values(state=new))
     session.info["jobs_added"] = True
 
 
@@ -71,18 +100,16 @@ def has_work(session: Session, *, queue: Queue) -> bool:
 
 
 def claim(
-    session: Session, *, queue: Queue, limit: int = 1, avoid_projects: Sequence[int] = ()
+    session: Session, *, queue: Queue, where: ColumnElement[bool], limit: int = 1
 ) -> list[Job]:
-    """Start the most urgent job, with more frames of its project if it is one to detect."""
-    unclaimed = _claimable(queue).with_for_update(skip_locked=True, of=Job)
-    if avoid_projects:
-        unclaimed = unclaimed.where(Job.project_id.not_in(avoid_projects))
+    """Start the most urgent job, with more frames of its project if its kind comes in batches."""
+    unclaimed = _claimable(queue).where(where).with_for_update(skip_locked=True, of=Job)
     first = session.scalar(unclaimed.limit(1))
     if first is None:
         return []
     jobs = [first]
     # A frame that may have crashed a worker runs alone, so that it takes no other with it.
-    if first.kind == JobKind.DETECT and not first.attempts and limit > 1:
+    if first.kind in BATCHED_KINDS and not first.attempts and limit > 1:
         alike = (Job.project_id == first.project_id, Job.kind == first.kind, Job.attempts == 0)
         jobs += session.scalars(unclaimed.where(*alike, Job.id != first.id).limit(limit - 1))
     session.execute(

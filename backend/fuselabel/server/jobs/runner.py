@@ -1,13 +1,15 @@
 """Runs the jobs that need the database, whether Celery or a local process asks."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from fuselabel.server.database.connection import Database
+from fuselabel.server.explore.tasks import draw_map
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.labelling.proposals import preview_frames
 from fuselabel.server.learning.tasks import compact, recount, refit
+from fuselabel.server.rounds.tasks import compute_rounds
 
 logger = logging.getLogger(__name__)
 
@@ -16,12 +18,16 @@ TASKS: dict[str, Callable[[Database, int], None]] = {
     JobKind.REFIT: refit,
     JobKind.RECOUNT: recount,
     JobKind.COMPACT: compact,
+    JobKind.ROUND: compute_rounds,
+    JobKind.MAP: draw_map,
 }
 
 
-def claim_job(database: Database) -> Job | None:
+def claim_job(database: Database, busy_with: Collection[str] = ()) -> Job | None:
+    """Claim a job of any kind but those that this worker is `busy_with`."""
     with database.write() as session:
-        return next(iter(queue.claim(session, queue=Queue.FUSION)), None)
+        jobs = queue.claim(session, queue=Queue.FUSION, where=Job.kind.not_in(busy_with))
+        return next(iter(jobs), None)
 
 
 def run_job(database: Database, job: Job) -> None:

@@ -38,9 +38,8 @@ def worker_heartbeat(body: RawBody, server: CurrentServer) -> None:
 def claim_work(body: RawBody, server: CurrentServer) -> Response:
     wanted = _decode(body, protocol.Claim)
     with server.database.write() as session:
-        jobs = queue.claim(
-            session, queue=Queue.MODELS, limit=wanted.frames, avoid_projects=wanted.avoid_projects
-        )
+        suits = Job.project_id.not_in(wanted.avoid_projects)
+        jobs = queue.claim(session, queue=Queue.MODELS, where=suits, limit=wanted.frames)
         work = describe_work(session, jobs=jobs) if jobs else None
     return Response(msgspec.msgpack.encode(work), media_type=protocol.CONTENT_TYPE)
 

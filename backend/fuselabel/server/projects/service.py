@@ -87,7 +87,7 @@ def list_projects(session: Session, *, after: int, limit: int) -> Page[ProjectSu
             kind=cast(Kind, project.kind),
             created_at=project.created_at,
             frames=count_frames(session, project_id=project.id),
-            cover_media=media_id if project.kind == "image" else None,
+            cover_media=media_id,
         )
         for project, media_id in rows[:limit]
     ]

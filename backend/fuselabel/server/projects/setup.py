@@ -48,7 +48,12 @@ class Setup:
 
     @cached_property
     def active_detectors(self) -> list[DetectorOut]:
-        return [d for d in self._active if d.kind != "classifier"]
+        """Those that vote."""
+        return [d for d in self._active if d.kind != "classifier" and not d.on_cameras]
+
+    @cached_property
+    def camera_detectors(self) -> list[DetectorOut]:
+        return [d for d in self._active if d.on_cameras]
 
     @cached_property
     def classifiers(self) -> list[DetectorOut]:
@@ -74,7 +79,7 @@ class Setup:
     @cached_property
     def naming_bank(self) -> fusion.Bank:
         """Everything that has a say in the class of a drawn box."""
-        return self._bank_of(self._active)
+        return self._bank_of([d for d in self._active if not d.on_cameras])
 
     @property
     def _active(self) -> list[DetectorOut]:
