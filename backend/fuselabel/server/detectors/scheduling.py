@@ -1,55 +1,96 @@
-"""Which frames the models run on, and in what order."""
+"""Which frames the models run on, and in what order.
 
-from sqlalchemy import delete, exists, select, update
+Where detection is limited to selected frames, the others keep the status `detecting` and have no
+job. So the queue never serves them bare: each gets a job when labelling comes near it.
+"""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, delete, exists, or_, select, true, update
 from sqlalchemy.orm import Session
 
+from fuselabel.server.database.dialects import upsert
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
-from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
 from fuselabel.server.jobs.models import DETECTION_KINDS, FIRST, URGENT, Job, JobKind, JobState
 from fuselabel.server.jobs.queue import enqueue, enqueue_detection
 from fuselabel.server.projects.models import Project
-from fuselabel.server.projects.setup import lock_project
+from fuselabel.server.projects.setup import load_setup, lock_project
+from fuselabel.server.rounds.models import DetectionLimit
 from fuselabel.server.second_looks.models import SecondLook
 
 FRAMES_AHEAD = 16
 
+HAS_JOB = exists().where(Job.frame_id == Frame.id, Job.kind.in_(DETECTION_KINDS))
+IS_LEFT_OUT = (Frame.status == FrameStatus.DETECTING) & ~HAS_JOB
+# Labelled frames count as selected, since fusion learns from their detections.
+IS_SELECTED = or_(
+    Frame.queue_rank < UNRANKED,
+    Frame.status.not_in([FrameStatus.DETECTING, FrameStatus.TODO]),
+    Frame.leased_by.is_not(None),
+)
+
+
+def is_limited(session: Session, *, project_id: int) -> bool:
+    return session.get(DetectionLimit, project_id) is not None
+
+
+def set_limited(session: Session, *, project_id: int, limited: bool) -> None:
+    lock_project(session, project_id=project_id)
+    if limited:
+        limit = upsert(session, DetectionLimit).values(project_id=project_id)
+        session.execute(limit.on_conflict_do_nothing())
+    else:
+        session.execute(delete(DetectionLimit).where(DetectionLimit.project_id == project_id))
+    follow_queue(session, project_id=project_id, moved=~IS_SELECTED)
+
+
+def schedule_new(session: Session, *, project_id: int, frame_ids: Collection[int]) -> None:
+    if not is_limited(session, project_id=project_id):
+        enqueue_detection(session, project_id=project_id, where=Frame.id.in_(frame_ids))
+        _raise_priority(session, _soonest(session, project_id), URGENT)
+
 
 def schedule_missing(session: Session, *, project_id: int) -> None:
     """Queue every frame, labelled ones too, on which some model has not run."""
-    has_run = (
-        exists()
-        .where(RawDetections.frame_id == Frame.id, RawDetections.detector_id == Detector.id)
-        .correlate(Frame, Detector)
-    )
-    lacks_a_model = exists().where(
-        Detector.project_id == project_id,
-        Detector.status == DetectorStatus.ACTIVE,
-        Detector.kind == "model",
-        ~has_run,
-    )
-    lacks_a_second_look = exists().where(Project.id == project_id, Project.post_validation) & (
-        ~exists().where(SecondLook.frame_id == Frame.id) & (Frame.status != FrameStatus.DONE)
-    )
-    enqueue_detection(session, project_id=project_id, where=lacks_a_model | lacks_a_second_look)
-    hurry_next_frames(session, project_id=project_id)
+    lacking = _lacks_results(project_id)
+    if is_limited(session, project_id=project_id):
+        _set_status(session, project_id, lacking & ~IS_SELECTED & ~HAS_JOB, FrameStatus.DETECTING)
+        lacking &= IS_SELECTED
+    enqueue_detection(session, project_id=project_id, where=lacking)
+    _raise_priority(session, _soonest(session, project_id), URGENT)
+
+
+def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool]) -> None:
+    """Queue the `moved` frames' detection again, at their new places. Lock the project first."""
+    if not load_setup(session, project_id=project_id).runs_models:
+        _release_left_out(session, project_id)
+        return
+    lacking = _lacks_results(project_id)
+    wanted = IS_SELECTED if is_limited(session, project_id=project_id) else true()
+    is_bare = ~exists().where(RawDetections.frame_id == Frame.id) & Frame.error.is_(None)
+    must_wait = moved & lacking & (~wanted | (is_bare & Frame.leased_by.is_(None)))
+    _set_status(session, project_id, must_wait, FrameStatus.DETECTING)
+    frames = select(Frame.id).where(Frame.project_id == project_id, moved)
+    is_waiting = Job.state.in_([JobState.QUEUED, JobState.PAUSED]) & (Job.kind == JobKind.DETECT)
+    session.execute(delete(Job).where(is_waiting, Job.frame_id.in_(frames)))
+    unfinished = (lacking | (Frame.status == FrameStatus.DETECTING)) & ~HAS_JOB
+    enqueue_detection(session, project_id=project_id, where=moved & wanted & unfinished)
 
 
 def hurry_next_frames(session: Session, *, project_id: int) -> None:
     """Put the frames that will be labelled next ahead of back-fills and other projects' queues."""
-    soonest = [
-        select(Frame.id)
-        .where(Frame.project_id == project_id, Frame.status == status)
-        .order_by(Frame.id)
-        .limit(FRAMES_AHEAD)
-        for status in (FrameStatus.TODO, FrameStatus.DETECTING)
-    ]
-    frame_ids = [frame_id for query in soonest for frame_id in session.scalars(query)]
+    frame_ids = _soonest(session, project_id)
+    if is_limited(session, project_id=project_id):
+        ahead = select(Frame.id).where(Frame.id.in_(frame_ids)).order_by(*QUEUE_ORDER)
+        _start_left_out(session, project_id, session.scalars(ahead.limit(FRAMES_AHEAD)).all())
     _raise_priority(session, frame_ids, URGENT)
 
 
 def hurry_open_frame(session: Session, *, frame: Frame) -> None:
     """Someone is looking at this frame and waiting for its boxes."""
     if frame.status == FrameStatus.DETECTING:
+        _start_left_out(session, frame.project_id, [frame.id])
         _raise_priority(session, [frame.id], FIRST)
 
 
@@ -65,11 +106,7 @@ def cancel_detection(session: Session, *, project_id: int) -> None:
     """Drop the queue. Its frames can be labelled with whatever detections they have."""
     lock_project(session, project_id=project_id).detection_paused = False
     _clear_errors(session, project_id)
-    session.execute(
-        update(Frame)
-        .where(Frame.project_id == project_id, Frame.status == FrameStatus.DETECTING)
-        .values(status=FrameStatus.TODO)
-    )
+    _set_status(session, project_id, HAS_JOB, FrameStatus.TODO)
     session.execute(delete(Job).where(Job.project_id == project_id, Job.kind.in_(DETECTION_KINDS)))
     enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
 
@@ -83,6 +120,60 @@ def retry_detection(session: Session, *, project_id: int) -> None:
     for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
     schedule_missing(session, project_id=project_id)
+
+
+def _lacks_results(project_id: int) -> ColumnElement[bool]:
+    has_run = (
+        exists()
+        .where(RawDetections.frame_id == Frame.id, RawDetections.detector_id == Detector.id)
+        .correlate(Frame, Detector)
+    )
+    lacks_a_model = exists().where(
+        Detector.project_id == project_id,
+        Detector.status == DetectorStatus.ACTIVE,
+        Detector.kind == "model",
+        ~has_run,
+    )
+    lacks_a_second_look = exists().where(Project.id == project_id, Project.post_validation) & (
+        ~exists().where(SecondLook.frame_id == Frame.id) & (Frame.status != FrameStatus.DONE)
+    )
+    return lacks_a_model | lacks_a_second_look
+
+
+def _soonest(session: Session, project_id: int) -> list[int]:
+    queries = [
+        select(Frame.id)
+        .where(Frame.project_id == project_id, Frame.status == status)
+        .order_by(*QUEUE_ORDER)
+        .limit(FRAMES_AHEAD)
+        for status in (FrameStatus.TODO, FrameStatus.DETECTING)
+    ]
+    return [frame_id for query in queries for frame_id in session.scalars(query)]
+
+
+def _start_left_out(session: Session, project_id: int, frame_ids: Collection[int]) -> None:
+    left_out = session.scalars(select(Frame.id).where(Frame.id.in_(frame_ids), IS_LEFT_OUT)).all()
+    if not left_out:
+        return
+    if load_setup(session, project_id=project_id).runs_models:
+        enqueue_detection(session, project_id=project_id, where=Frame.id.in_(left_out))
+    else:
+        _release_left_out(session, project_id)
+
+
+def _release_left_out(session: Session, project_id: int) -> None:
+    """With no model in the bank, there is nothing to wait for."""
+    _set_status(session, project_id, ~HAS_JOB, FrameStatus.TODO)
+    enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
+
+
+def _set_status(
+    session: Session, project_id: int, where: ColumnElement[bool], status: FrameStatus
+) -> None:
+    """Move matching frames from `todo` to `detecting`, or back."""
+    old = FrameStatus.TODO if status == FrameStatus.DETECTING else FrameStatus.DETECTING
+    moving = update(Frame).where(Frame.project_id == project_id, Frame.status == old, where)
+    session.execute(moving.values(status=status).execution_options(synchronize_session=False))
 
 
 def _raise_priority(session: Session, frame_ids: list[int], priority: int) -> None:
