@@ -12,7 +12,16 @@ from sqlalchemy.orm import Session
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
 from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
-from fuselabel.server.jobs.models import DETECTION_KINDS, FIRST, URGENT, Job, JobKind, JobState
+from fuselabel.server.jobs import queue
+from fuselabel.server.jobs.models import (
+    DETECTION_KINDS,
+    EMBEDDING_KINDS,
+    FIRST,
+    URGENT,
+    Job,
+    JobKind,
+    JobState,
+)
 from fuselabel.server.jobs.queue import enqueue, enqueue_detection
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.setup import load_setup, lock_project
@@ -83,23 +92,26 @@ def hurry_next_frames(session: Session, *, project_id: int) -> None:
     frame_ids = _soonest(session, project_id)
     if is_limited(session, project_id=project_id):
         ahead = select(Frame.id).where(Frame.id.in_(frame_ids)).order_by(*QUEUE_ORDER)
-        _start_left_out(session, project_id, session.scalars(ahead.limit(FRAMES_AHEAD)).all())
+        _start_left_out(session, session.scalars(ahead.limit(FRAMES_AHEAD)).all())
+    _raise_priority(session, frame_ids, URGENT)
+
+
+def hurry_frames(session: Session, *, frame_ids: Collection[int]) -> None:
+    """These frames of one project will be opened soon."""
+    _start_left_out(session, frame_ids)
     _raise_priority(session, frame_ids, URGENT)
 
 
 def hurry_open_frame(session: Session, *, frame: Frame) -> None:
     """Someone is looking at this frame and waiting for its boxes."""
     if frame.status == FrameStatus.DETECTING:
-        _start_left_out(session, frame.project_id, [frame.id])
+        _start_left_out(session, [frame.id])
         _raise_priority(session, [frame.id], FIRST)
 
 
 def set_paused(session: Session, *, project_id: int, paused: bool) -> None:
     lock_project(session, project_id=project_id).detection_paused = paused
-    old, new = (JobState.QUEUED, JobState.PAUSED) if paused else (JobState.PAUSED, JobState.QUEUED)
-    detecting = (Job.project_id == project_id, Job.kind.in_(DETECTION_KINDS))
-    session.execute(update(Job).where(Job.state == old, *detecting).values(state=new))
-    session.info["jobs_added"] = True
+    queue.set_paused(session, project_id=project_id, kinds=DETECTION_KINDS, paused=paused)
 
 
 def cancel_detection(session: Session, *, project_id: int) -> None:
@@ -116,6 +128,7 @@ def retry_detection(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
     _clear_errors(session, project_id)
     failed = delete(Job).where(Job.project_id == project_id, Job.state == JobState.FAILED)
+    failed = failed.where(Job.kind.not_in(EMBEDDING_KINDS))
     kinds = set(session.scalars(failed.returning(Job.kind)))
     for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
@@ -123,16 +136,17 @@ def retry_detection(session: Session, *, project_id: int) -> None:
 
 
 def _lacks_results(project_id: int) -> ColumnElement[bool]:
-    has_run = (
-        exists()
-        .where(RawDetections.frame_id == Frame.id, RawDetections.detector_id == Detector.id)
+    has_not_run = (
+        ~exists()
+        .where(results.frame_id == Frame.id, results.detector_id == Detector.id)
         .correlate(Frame, Detector)
+        for results in (RawDetections,)
     )
     lacks_a_model = exists().where(
         Detector.project_id == project_id,
         Detector.status == DetectorStatus.ACTIVE,
         Detector.kind == "model",
-        ~has_run,
+        *has_not_run,
     )
     lacks_a_second_look = exists().where(Project.id == project_id, Project.post_validation) & (
         ~exists().where(SecondLook.frame_id == Frame.id) & (Frame.status != FrameStatus.DONE)
@@ -151,10 +165,12 @@ def _soonest(session: Session, project_id: int) -> list[int]:
     return [frame_id for query in queries for frame_id in session.scalars(query)]
 
 
-def _start_left_out(session: Session, project_id: int, frame_ids: Collection[int]) -> None:
-    left_out = session.scalars(select(Frame.id).where(Frame.id.in_(frame_ids), IS_LEFT_OUT)).all()
+def _start_left_out(session: Session, frame_ids: Collection[int]) -> None:
+    query = select(Frame.id, Frame.project_id).where(Frame.id.in_(frame_ids), IS_LEFT_OUT)
+    left_out = dict(session.execute(query).all())
     if not left_out:
         return
+    project_id = next(iter(left_out.values()))
     if load_setup(session, project_id=project_id).runs_models:
         enqueue_detection(session, project_id=project_id, where=Frame.id.in_(left_out))
     else:
@@ -176,8 +192,10 @@ def _set_status(
     session.execute(moving.values(status=status).execution_options(synchronize_session=False))
 
 
-def _raise_priority(session: Session, frame_ids: list[int], priority: int) -> None:
-    waiting = select(Job.id).where(Job.frame_id.in_(frame_ids), Job.priority > priority)
+def _raise_priority(session: Session, frame_ids: Collection[int], priority: int) -> None:
+    waiting = select(Job.id).where(
+        Job.frame_id.in_(frame_ids), Job.kind.in_(DETECTION_KINDS), Job.priority > priority
+    )
     waiting = waiting.with_for_update(skip_locked=True)
     session.execute(update(Job).where(Job.id.in_(waiting)).values(priority=priority))
 
