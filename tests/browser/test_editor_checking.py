@@ -214,8 +214,6 @@ def test_a_frame_opened_before_its_detections_gets_them_when_they_arrive(api, pa
 
 
 def test_what_cannot_be_opened_is_explained(api, page):
-    page.goto(f"/projects/{api.create_project(kind='lidar')}/label")
-    expect(page.get_by_text("Lidar has no editor in the browser yet")).to_be_visible()
     page.goto(f"/projects/{api.create_project()}/frames/987654")
     expect(page.get_by_text("There is no frame 987654.")).to_be_visible()
     page.goto(f"/projects/{api.create_project()}/frames/{Street(api).frames[0]}")

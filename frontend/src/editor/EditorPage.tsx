@@ -1,18 +1,18 @@
 import { Loader } from "@mantine/core";
 import { useInterval, useWindowEvent } from "@mantine/hooks";
-import { IconCube } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 import { useParams } from "react-router";
 
 import type { Schemas } from "../api/client";
+import type { Medium } from "./medium";
 import { setClasses } from "./model/store";
 import { LocalDrafts } from "./session/localDrafts";
 import { server } from "./session/server";
 import { Session } from "./session/Session";
 import css from "./ui/editor.module.css";
-import { Failure, LinkButton, Notice } from "./ui/Notice";
-import { projectQuery, userQuery } from "./ui/queries";
+import { Failure, Notice } from "./ui/Notice";
+import { mediumQuery, projectQuery, userQuery } from "./ui/queries";
 import { useAddress } from "./ui/useAddress";
 import { useKeptDigits } from "./ui/useKeptDigits";
 import { Workspace } from "./ui/Workspace";
@@ -27,32 +27,35 @@ export function EditorPage() {
   const projectId = Number(useParams().projectId);
   const user = useQuery(userQuery);
   const project = useQuery(projectQuery(projectId));
-  if (user.data && project.data?.kind === "image") {
-    return <Editor key={projectId} userId={user.data.id} project={project.data} />;
+  const medium = useQuery(mediumQuery(project.data?.kind));
+  if (user.data && project.data && medium.data) {
+    return (
+      <Editor key={projectId} userId={user.data.id} project={project.data} medium={medium.data} />
+    );
   }
-  const error = user.error ?? project.error;
+  const error = user.error ?? project.error ?? medium.error;
   return (
     <div className={css.editor}>
-      {error ? (
-        <Failure error={error} exit="/" />
-      ) : project.data?.kind === "lidar" ? (
-        <Notice
-          icon={<IconCube size={30} />}
-          title="Lidar has no editor in the browser yet"
-          text="This project's frames can be labelled through the REST API."
-        >
-          <LinkButton to={`/projects/${projectId}`}>Go to the project</LinkButton>
-        </Notice>
-      ) : (
-        <Notice icon={<Loader size={28} />} title="" />
-      )}
+      {error ? <Failure error={error} exit="/" /> : <Notice icon={<Loader size={28} />} title="" />}
     </div>
   );
 }
 
-function Editor({ userId, project }: { userId: number; project: Project }) {
+interface Props {
+  userId: number;
+  project: Project;
+  medium: Medium;
+}
+
+function Editor({ userId, project, medium }: Props) {
   const [session] = useState(
-    () => new Session(project.id, server, new LocalDrafts(localStorage, userId, project.id)),
+    () =>
+      new Session(
+        project.id,
+        project.kind,
+        server,
+        new LocalDrafts(localStorage, userId, project.id),
+      ),
   );
   useEffect(() => session.start(), [session]);
   useKeptDigits(session.editor, userId, project.id);
@@ -72,8 +75,8 @@ function Editor({ userId, project }: { userId: number; project: Project }) {
 
   // Every new frame changes the address, which must not redraw the whole page.
   return useMemo(
-    () => <Workspace session={session} projectName={project.name} />,
-    [session, project.name],
+    () => <Workspace session={session} medium={medium} projectName={project.name} />,
+    [session, medium, project.name],
   );
 }
 

@@ -1,9 +1,16 @@
 import { expect, test } from "vitest";
 
-import { chordOf, COMMANDS } from "./keys";
+import { keymap as imageKeymap } from "./image/commands";
+import { chordOf } from "./keys";
+import { keymap as lidarKeymap } from "./lidar/commands";
 
-test("no key has two meanings", () => {
-  const chords = Object.values(COMMANDS).flatMap(({ keys }) => keys);
+test.each([
+  ["image", imageKeymap],
+  ["lidar", lidarKeymap],
+])("no key has two meanings at once in the %s editor", (_, { commands }) => {
+  const chords = Object.values(commands).flatMap((command) =>
+    command.keys.map((chord) => `${chord} ${command.when ? "sometimes" : "otherwise"}`),
+  );
   expect(new Set(chords).size).toBe(chords.length);
 });
 

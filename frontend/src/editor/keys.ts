@@ -1,6 +1,6 @@
 /** The keyboard. The help overlay and the tooltips are drawn from these same tables. */
 
-import type { Stage } from "./image/Stage";
+import type { Medium, Stage } from "./medium";
 import { likelyClasses, visit } from "./model/attention";
 import { ALTERNATIVE_KEYS } from "./model/classes";
 import { DIGIT_KEYS } from "./model/digits";
@@ -13,6 +13,7 @@ export type Overlay = "help" | "classes";
 export interface CommandContext {
   readonly session: Session;
   readonly store: EditorStore;
+  readonly medium: Medium;
   readonly stage: Stage | null;
   readonly showOverlay: (overlay: Overlay | null) => void;
 }
@@ -24,6 +25,10 @@ export interface Command {
   readonly shown?: string;
   /** It goes on while the key is held. */
   readonly repeats?: boolean;
+  /** It leaves a drag going, where any other command ends it. */
+  readonly duringDrag?: boolean;
+  /** While this holds, it takes its keys from the commands that have no such condition. */
+  when?(context: CommandContext): boolean;
   /** `index` is the place of the pressed key in `keys`. */
   run(context: CommandContext, index: number): unknown;
 }
@@ -32,22 +37,29 @@ export const PANEL_ID = "editor-panel";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-function arrows(label: string, modifiers: string, pixels: number, resize: boolean): Command {
+/** The four arrow keys. `dy` counts downwards. */
+export function arrows(
+  label: string,
+  modifiers: string,
+  push: (context: CommandContext, dx: number, dy: number) => unknown,
+): Command {
   return {
     label,
     keys: Object.keys(ARROWS).map((key) => modifiers + key),
     shown: `${modifiers}Arrows`,
     repeats: true,
-    run({ stage }, index) {
+    run(context, index) {
       const [dx = 0, dy = 0] = Object.values(ARROWS)[index] ?? [];
-      stage?.nudge(dx * pixels, dy * pixels, resize);
+      push(context, dx, dy);
     },
   };
 }
 
-function key(label: string, keys: string[], run: Command["run"], repeats = false): Command {
+export function key(label: string, keys: string[], run: Command["run"], repeats = false): Command {
   return { label, keys, run, repeats };
 }
+
+const duringDrag = (command: Command): Command => ({ ...command, duringDrag: true });
 
 const onStore = (action: (store: EditorStore) => void) => (context: CommandContext) =>
   action(context.store);
@@ -93,8 +105,8 @@ const frames = {
   submit: key("Submit and go on", ["Ctrl+Enter"], ({ session }) => session.submit()),
   skip: key("Skip for now", ["Shift+S"], ({ session }) => session.skip()),
   back: key("Back to the frame you saw last", ["B"], ({ session }) => session.back()),
-  nextFrame: key("Next frame, without submitting", ["F", "PageDown"], stepTo("next_id"), true),
-  previousFrame: key("Previous frame", ["D", "PageUp"], stepTo("previous_id"), true),
+  nextFrame: key("Next frame, without submitting", ["PageDown"], stepTo("next_id"), true),
+  previousFrame: key("Previous frame", ["PageUp"], stepTo("previous_id"), true),
   save: key("Save the draft at once", ["Ctrl+S"], ({ session }) => session.flush()),
 };
 
@@ -106,7 +118,7 @@ const checking = {
     true,
   ),
   previousObject: key("Previous object", ["Shift+Tab"], ({ store }) => visit(store, -1), true),
-  confirm: key("Confirm, and go to the next flag", ["A", "Enter"], onStore(edits.confirmSelection)),
+  confirm: key("Confirm, and go to the next flag", ["Enter"], onStore(edits.confirmSelection)),
   alternative: key("Take a likely other class", ALTERNATIVE_KEYS, takeAlternative),
   sourceBox: key("Try each detector's box", ["V"], onStore(edits.cycleSourceShapes)),
   candidates: key("Show the less likely candidates", ["G"], toggle("showCandidates")),
@@ -129,32 +141,31 @@ const labelling = {
 };
 
 const editing = {
-  nudge: arrows("Move by 1 pixel", "", 1, false),
-  shove: arrows("Move by 10 pixels", "Shift+", 10, false),
-  stretch: arrows("Resize by 1 pixel", "Alt+", 1, true),
   undo: key("Undo", ["Ctrl+Z"], onStore(undo), true),
   redo: key("Redo", ["Ctrl+Shift+Z", "Ctrl+Y"], onStore(redo), true),
   copy: key("Copy", ["Ctrl+C"], onStore(edits.copySelection)),
   paste: key("Paste, also on another frame", ["Ctrl+V"], ({ stage }) => stage?.paste()),
   selectAll: key("Select all", ["Ctrl+A"], onStore(edits.selectAll)),
-  cancel: key("Cancel, or select nothing", ["Escape"], cancel),
+  cancel: duringDrag(key("Cancel, or select nothing", ["Escape"], cancel)),
 };
 
 const viewing = {
   closeUp: key("Zoom to the selection", ["Z"], ({ store }) =>
     store.setState({ reveal: { closeUp: true } }),
   ),
-  fit: key("Fit the image", ["Shift+Z"], ({ stage }) => stage?.fit()),
-  zoomIn: key("Zoom in", ["+", "="], ({ stage }) => stage?.zoomBy(1.25), true),
-  zoomOut: key("Zoom out", ["-"], ({ stage }) => stage?.zoomBy(0.8), true),
+  fit: key("Show the whole frame", ["Shift+Z"], ({ stage }) => stage?.fit()),
+  zoomIn: duringDrag(key("Zoom in", ["+", "="], ({ stage }) => stage?.zoomBy(1.25), true)),
+  zoomOut: duringDrag(key("Zoom out", ["-"], ({ stage }) => stage?.zoomBy(0.8), true)),
   hide: key("Hide or show", ["H"], ({ store }) => edits.toggleMark(store, "hidden")),
   hideAll: key("Hide or show all", ["Shift+H"], onStore(edits.toggleAllHidden)),
   lock: key("Lock or unlock", ["L"], ({ store }) => edits.toggleMark(store, "locked")),
-  labels: key("Show names on the boxes", ["T"], toggle("showLabels")),
+  labels: duringDrag(key("Show names on the boxes", ["T"], toggle("showLabels"))),
   help: key("Keys and mouse", ["?", "F1"], ({ showOverlay }) => showOverlay("help")),
 };
 
-export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
+type CommandGroups = Record<string, Record<string, Command>>;
+
+const GROUPS: CommandGroups = {
   Checking: checking,
   Labelling: labelling,
   Frames: frames,
@@ -162,15 +173,29 @@ export const COMMAND_GROUPS: Record<string, Record<string, Command>> = {
   View: viewing,
 };
 
+/** The commands of every editor. A keymap may give them other keys and words. */
 export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing };
 
-const DURING_A_DRAG = new Set([editing.cancel, viewing.zoomIn, viewing.zoomOut, viewing.labels]);
+export interface Keymap {
+  readonly groups: CommandGroups;
+  readonly commands: typeof COMMANDS & Record<string, Command>;
+  /** For the help: what the mouse does, and how. */
+  readonly mouse: readonly (readonly [string, string])[];
+}
 
-const BINDINGS = new Map(
-  Object.values(COMMANDS).flatMap((command) =>
-    command.keys.map((chord, index) => [chord, { command, index }] as const),
-  ),
-);
+/** Adds one kind of project's commands. One with a shared command's name takes its place. */
+export function keymapWith(own: CommandGroups, mouse: Keymap["mouse"]): Keymap {
+  const titles = Object.keys({ ...GROUPS, ...own });
+  const groups = Object.fromEntries(titles.map((t) => [t, { ...GROUPS[t], ...own[t] }]));
+  const all = Object.values(groups).flatMap((group) => Object.entries(group));
+  return { groups, commands: { ...COMMANDS, ...Object.fromEntries(all) }, mouse };
+}
+
+function commandFor(chord: string, context: CommandContext): Command | undefined {
+  const { commands } = context.medium.keymap;
+  const bound = Object.values(commands).filter(({ keys }) => keys.includes(chord));
+  return bound.find((one) => one.when?.(context)) ?? bound.find((one) => !one.when);
+}
 
 type KeyPress = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
 
@@ -199,11 +224,11 @@ export function handleKey(event: KeyboardEvent, context: CommandContext): void {
     // A control that has the focus keeps the keys that work it.
     if (typing ? chord !== "Ctrl+Enter" : /^(Shift\+)?(Tab|Enter|Arrow)/.test(chord)) return;
   }
-  const binding = BINDINGS.get(chord);
-  if (!binding) return;
+  const command = commandFor(chord, context);
+  if (!command) return;
   event.preventDefault();
-  if (event.repeat && !binding.command.repeats) return;
+  if (event.repeat && !command.repeats) return;
   // Otherwise a key that moves the selection would hand the drag to another box.
-  if (!DURING_A_DRAG.has(binding.command)) context.stage?.finishDrag();
-  binding.command.run(context, binding.index);
+  if (!command.duringDrag) context.stage?.finishDrag();
+  command.run(context, command.keys.indexOf(chord));
 }

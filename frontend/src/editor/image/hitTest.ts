@@ -1,6 +1,6 @@
 import { openCandidates } from "../model/edits";
 import type { Item } from "../model/item";
-import type { Rect } from "../model/shape";
+import { asRect, type Rect } from "../model/shape";
 import type { EditorState } from "../model/store";
 import { area, type Handle } from "./rects";
 import type { ImagePoint } from "./viewport";
@@ -12,6 +12,8 @@ export type Hit =
 
 /** How near to an edge, in screen pixels, the pointer grabs it. */
 const REACH = 6;
+
+const areaOf = ({ shape }: Item) => area(asRect(shape));
 
 function holds(box: Rect, { x, y }: ImagePoint, reach: number): boolean {
   return x >= box.x1 - reach && x <= box.x2 + reach && y >= box.y1 - reach && y <= box.y2 + reach;
@@ -30,9 +32,9 @@ function handleAt(box: Rect, { x, y }: ImagePoint, reach: number): Handle | null
 
 function smallestFirst(items: readonly Item[], point: ImagePoint, reach: number): Item[] {
   return items
-    .filter(({ shape }) => holds(shape, point, reach))
+    .filter(({ shape }) => holds(asRect(shape), point, reach))
     .reverse()
-    .sort((a, b) => area(a.shape) - area(b.shape));
+    .sort((a, b) => areaOf(a) - areaOf(b));
 }
 
 /** The visible objects under a point, smallest first. */
@@ -46,7 +48,7 @@ export function hitTest(state: EditorState, point: ImagePoint, scale: number): H
   const stack = stackAt(state, point, scale);
   const free = stack.filter(({ id }) => !state.locked.has(id));
   const edgeOf = (item: Item | undefined): Hit | null => {
-    const handle = item && handleAt(item.shape, point, reach);
+    const handle = item && handleAt(asRect(item.shape), point, reach);
     return handle ? { kind: "handle", item, handle } : null;
   };
 
@@ -55,7 +57,7 @@ export function hitTest(state: EditorState, point: ImagePoint, scale: number): H
   if (selectedEdge) return selectedEdge;
 
   // A box inside another must stay within reach, but a near twin must not steal the press.
-  const muchSmaller = (a: Item, b: Item | undefined) => !b || area(a.shape) < area(b.shape) / 2;
+  const muchSmaller = (a: Item, b: Item | undefined) => !b || areaOf(a) < areaOf(b) / 2;
   const smallest = free[0] ?? stack[0];
   const item = selected && smallest && !muchSmaller(smallest, selected) ? selected : smallest;
   const [candidate] = state.showCandidates ? smallestFirst(openCandidates(state), point, 0) : [];

@@ -2,14 +2,13 @@
 
 import { isLightColor } from "@mantine/core";
 
-import type { Rect } from "../model/shape";
+import { AMBER, INK, type TagPart } from "../model/marks";
+import { rect, type Rect } from "../model/shape";
 import { grown } from "./rects";
 import type { Size } from "./viewport";
 
 export type Pen = CanvasRenderingContext2D;
 
-export const AMBER = "#ffb224";
-export const INK = "#0b0d14";
 /** Under a line, so that it shows on light and dark photos alike. */
 export const SHADE = "rgba(11, 13, 20, 0.45)";
 export const TAG_HEIGHT = 17;
@@ -95,11 +94,6 @@ export function handles(pen: Pen, box: Rect): void {
   }
 }
 
-export interface TagPart {
-  readonly text: string;
-  readonly color: string;
-}
-
 const widths = new Map<string, number>();
 
 /** Text is measured once; call this when the font has changed. */
@@ -113,6 +107,20 @@ function partWidth(pen: Pen, { text }: TagPart): number {
 
 export function tagWidth(pen: Pen, parts: readonly TagPart[]): number {
   return parts.reduce((sum, part) => sum + partWidth(pen, part), 0);
+}
+
+/** Above the box, and within the stage. */
+export function tagPlace(
+  pen: Pen,
+  parts: readonly TagPart[],
+  box: Rect,
+  stage: Size,
+  gap: number,
+): Rect {
+  const width = tagWidth(pen, parts);
+  const x = Math.max(0, Math.min(box.x1 - gap, stage.width - width));
+  const y = Math.max(0, box.y1 - gap - TAG_HEIGHT);
+  return rect(x, y, x + width, y + TAG_HEIGHT);
 }
 
 export function tag(pen: Pen, parts: readonly TagPart[], left: number, top: number): void {

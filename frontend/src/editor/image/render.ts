@@ -3,15 +3,14 @@
  * A drag repaints only the last, so its cost does not depend on how many boxes there are.
  */
 
-import { openFlags, reasonFor } from "../model/attention";
 import { classLook, itemLook } from "../model/classes";
 import { openCandidates } from "../model/edits";
 import type { Item } from "../model/item";
-import { describeSize, rect, type Rect } from "../model/shape";
+import { dashOf, flagsOf, INK, tagParts } from "../model/marks";
+import { asRect, describeSize, rect, type Rect } from "../model/shape";
 import { selectedItems, type EditorState } from "../model/store";
-import { isSuggested } from "../model/suggestions";
 import * as paint from "./paint";
-import { AMBER, INK, SHADE, TAG_HEIGHT, type Pen, type TagPart } from "./paint";
+import { SHADE, TAG_HEIGHT, type Pen } from "./paint";
 import { area, between, grown, overlaps } from "./rects";
 import { reshaping, type Gesture } from "./tools";
 import { screenRect, wholeRect, type ScreenPoint, type Size, type Viewport } from "./viewport";
@@ -38,36 +37,17 @@ export function drawPhoto(pen: Pen, { view, image }: Scene, photo: CanvasImageSo
   pen.drawImage(photo, box.x1, box.y1, box.x2 - box.x1, box.y2 - box.y1);
 }
 
-const flagsOf = (state: EditorState, item: Item) => openFlags(item, state.evidence.get(item.id));
-
-function tagParts(state: EditorState, item: Item): TagPart[] {
-  const { name, color } = itemLook(state.classes, item);
-  const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
-  const reasons = flagsOf(state, item).map((flag) => reasonFor(flag).short);
-  const warning = reasons.length ? [{ text: `! ${reasons.join(" ")}`, color: AMBER }] : [];
-  const origin = isSuggested(state, item) ? [{ text: "suggested", color: INK }] : [];
-  return [{ text, color }, ...origin, ...warning];
-}
-
-/** Above the box, and within the stage. */
-function tagPlace(pen: Pen, parts: readonly TagPart[], box: Rect, stage: Size, gap: number): Rect {
-  const width = paint.tagWidth(pen, parts);
-  const x = Math.max(0, Math.min(box.x1 - gap, stage.width - width));
-  const y = Math.max(0, box.y1 - gap - TAG_HEIGHT);
-  return rect(x, y, x + width, y + TAG_HEIGHT);
-}
-
 function drawBox(pen: Pen, state: EditorState, item: Item, box: Rect, shaded: boolean): void {
   const { color } = itemLook(state.classes, item);
   if (item.ignore) paint.hatch(pen, box);
   if (shaded) paint.outline(pen, box, SHADE, 4);
-  paint.outline(pen, box, color, 2, item.attributes.occluded === true ? [7, 4] : []);
+  paint.outline(pen, box, color, 2, dashOf(item));
 }
 
 export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void {
   const inView = (items: readonly Item[]) =>
     items
-      .map((item) => ({ item, box: screenRect(view, item.shape) }))
+      .map((item) => ({ item, box: screenRect(view, asRect(item.shape)) }))
       .filter(({ box }) => overlaps(box, wholeRect(stage)));
 
   if (state.showCandidates && !state.compared) {
@@ -94,7 +74,7 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   const placed: Rect[] = [];
   for (const [index, { item, box }] of [...flagged, ...plain].entries()) {
     const parts = tagParts(state, item);
-    const place = tagPlace(pen, parts, box, stage, index < flagged.length ? 6 : 1);
+    const place = paint.tagPlace(pen, parts, box, stage, index < flagged.length ? 6 : 1);
     const buried = ({ box: other }: { box: Rect }) =>
       area(other) < 4 * area(place) && overlaps(place, other);
     if (placed.some((other) => overlaps(place, other))) continue;
@@ -118,7 +98,7 @@ export function drawActive(
 
   for (const item of selected) {
     const free = !state.locked.has(item.id);
-    const shape = reshape && free ? reshape(item.shape) : item.shape;
+    const shape = reshape && free ? reshape(item.shape) : asRect(item.shape);
     const box = screenRect(view, shape);
     const alone = selected.length === 1;
     if (alone && !reshape && flagsOf(state, item).length)
@@ -133,7 +113,7 @@ export function drawActive(
     if (alone && free && !reshape) paint.handles(pen, box);
     if (!alone) continue;
     const parts = reshape ? [{ text: describeSize(shape), color: INK }] : tagParts(state, item);
-    const place = tagPlace(pen, parts, box, stage, 6);
+    const place = paint.tagPlace(pen, parts, box, stage, 6);
     paint.tag(pen, parts, place.x1, place.y1);
   }
 
@@ -150,12 +130,18 @@ function drawHovered(pen: Pen, { state, view, stage }: Scene): void {
   const present = state.items.find(isHovered);
   const item = present ?? state.candidates.find(isHovered);
   if (!item || state.selection.has(item.id)) return;
-  const box = screenRect(view, item.shape);
+  const box = screenRect(view, asRect(item.shape));
   const { name, color } = itemLook(state.classes, item);
   paint.wash(pen, box, color, 0.16);
   paint.outline(pen, box, color, 2, present ? [] : [6, 3]);
   const parts = present ? tagParts(state, item) : [{ text: `+ add ${name}`, color }];
-  const place = tagPlace(pen, parts, box, stage, present && flagsOf(state, item).length ? 6 : 1);
+  const place = paint.tagPlace(
+    pen,
+    parts,
+    box,
+    stage,
+    present && flagsOf(state, item).length ? 6 : 1,
+  );
   paint.tag(pen, parts, place.x1, place.y1);
 }
 
@@ -170,7 +156,7 @@ function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: R
     const { name = "detector", color = "#fff" } = state.detectors.get(detectorId) ?? {};
     const singledOut = state.hoveredDetector === detectorId;
     if (state.hoveredDetector !== null && !singledOut) return;
-    const own = screenRect(view, shape);
+    const own = screenRect(view, asRect(shape));
     if (singledOut) paint.wash(pen, own, color, 0.2);
     paint.outline(pen, own, SHADE);
     paint.outline(pen, own, color, 2, singledOut ? [] : [5, 4]);

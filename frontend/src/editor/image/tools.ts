@@ -1,7 +1,7 @@
 /** The pointer tools, as state machines. A gesture touches the objects only when it ends. */
 
 import { acceptCandidate, draw, reshapeSelection, toggleIn } from "../model/edits";
-import type { Rect } from "../model/shape";
+import { asRect, type Rect, type Shape } from "../model/shape";
 import { select, type EditorStore } from "../model/store";
 import { hitTest, stackAt, type Hit } from "./hitTest";
 import { between, encloses, insideImage, MIN_SIDE, moved, resized, type Handle } from "./rects";
@@ -51,12 +51,12 @@ export const IDLE: Gesture = { kind: "idle" };
 const CLICK_SLACK = 3;
 
 /** What a gesture under way does to each selected box; null if it changes none. */
-export function reshaping(gesture: Gesture, image: Size): ((box: Rect) => Rect) | null {
+export function reshaping(gesture: Gesture, image: Size): ((box: Shape) => Rect) | null {
   if (gesture.kind !== "moving" && gesture.kind !== "resizing") return null;
   const [dx, dy] = [gesture.to.x - gesture.from.x, gesture.to.y - gesture.from.y];
   return gesture.kind === "moving"
-    ? (box) => moved(box, dx, dy, image)
-    : (box) => resized(box, gesture.handle, dx, dy, image);
+    ? (box) => moved(asRect(box), dx, dy, image)
+    : (box) => resized(asRect(box), gesture.handle, dx, dy, image);
 }
 
 export const selectTool: Tool = (gesture, pointer, context) => {
@@ -91,7 +91,9 @@ export const selectTool: Tool = (gesture, pointer, context) => {
       if (pointer.type !== "up") return { ...gesture, to };
       const { items, hidden, selection } = store.getState();
       const marquee = between(gesture.from, to);
-      const caught = items.filter(({ id, shape }) => !hidden.has(id) && encloses(marquee, shape));
+      const caught = items.filter(
+        ({ id, shape }) => !hidden.has(id) && encloses(marquee, asRect(shape)),
+      );
       select(store, [...selection, ...caught.map(({ id }) => id)]);
       return IDLE;
     }

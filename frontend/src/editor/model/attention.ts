@@ -12,6 +12,7 @@ interface Reason {
 const REASONS: Record<string, Reason> = {
   class: { short: "class?", long: "The class is uncertain." },
   position: { short: "edges?", long: "The edges may be off." },
+  heading: { short: "heading?", long: "The detectors disagree on which way it faces." },
   lone_vote: { short: "one detector", long: "Only one detector saw this." },
   doubtful: { short: "real?", long: "This may be a false alarm." },
 };

@@ -47,9 +47,14 @@ function attributeNames(state: EditorState, classId: number | null): string[] {
   return attributes.map(({ name }) => name);
 }
 
-export function draw(store: EditorStore, shape: Shape, ignore: boolean): void {
-  const { activeClassId, classPinned, suggestions } = store.getState();
-  const classId = ignore ? null : activeClassId;
+export function draw(
+  store: EditorStore,
+  shape: Shape,
+  ignore: boolean,
+  firstGuess = store.getState().activeClassId,
+): void {
+  const { classPinned, suggestions } = store.getState();
+  const classId = ignore ? null : firstGuess;
   if (!ignore && classId === null) return;
   const item = { id: uuid(), classId, shape, ignore, attributes: {}, confirmed: false };
   if (!add(store, "drawing", [item]) || ignore) return;

@@ -4,10 +4,14 @@ import { CLASSES, idsIn, item, selectionOf, storeWith } from "../testing";
 import { flaggedItems, likelyClasses, visit } from "./attention";
 import { searchClasses } from "./classes";
 import * as edits from "./edits";
-import { rect, type Rect } from "./shape";
+import { asRect, rect, type Shape } from "./shape";
 import { redo, select, undo, type EditorStore } from "./store";
 
-const right = ({ x1, y1, x2, y2 }: Rect) => rect(x1 + 1, y1, x2 + 1, y2);
+function right(shape: Shape) {
+  const { x1, y1, x2, y2 } = asRect(shape);
+  return rect(x1 + 1, y1, x2 + 1, y2);
+}
+
 const first = (store: EditorStore) => store.getState().items[0]!;
 
 describe("history", () => {
@@ -55,9 +59,9 @@ describe("history", () => {
     select(store, ["a"]);
     nudge();
     undo(store);
-    expect(first(store).shape.x1).toBe(2);
+    expect(asRect(first(store).shape).x1).toBe(2);
     undo(store);
-    expect(first(store).shape.x1).toBe(0);
+    expect(asRect(first(store).shape).x1).toBe(0);
   });
 
   test("selecting and edits that change nothing preserve redo", () => {
@@ -102,7 +106,7 @@ describe("edits", () => {
     edits.paste(store);
     edits.paste(store);
     expect(new Set(idsIn(store)).size).toBe(3);
-    expect(store.getState().items.map(({ shape }) => shape.x1)).toEqual([0, 1, 2]);
+    expect(store.getState().items.map(({ shape }) => asRect(shape).x1)).toEqual([0, 1, 2]);
   });
 
   test("an accepted candidate keeps its id and is offered again after undo", () => {
@@ -123,7 +127,9 @@ describe("edits", () => {
     });
     const store = storeWith([item("a")], { a: { sources: [source(12), source(10), source(8)] } });
     select(store, ["a"]);
-    const widths = [1, 2, 3].map(() => (edits.cycleSourceShapes(store), first(store).shape.x2));
+    const widths = [1, 2, 3].map(
+      () => (edits.cycleSourceShapes(store), asRect(first(store).shape).x2),
+    );
     expect(widths).toEqual([12, 8, 10]);
     expect(store.getState().history.past).toEqual([]);
   });

@@ -6,7 +6,7 @@ import { commit, createEditorStore, loadFrame } from "../model/store";
 import { DraftSaver, type SaveState } from "./DraftSaver";
 import { FrameSource } from "./FrameSource";
 import type { LocalDraft, LocalDrafts } from "./localDrafts";
-import { Photos } from "./Photos";
+import { Pictures, type Picture, type ProjectKind } from "./Pictures";
 import { recover } from "./recover";
 import { asApiError, persist } from "./retry";
 import type { Server } from "./server";
@@ -25,7 +25,7 @@ export interface Conflict {
 export interface SessionState {
   /** The frame on screen. */
   readonly task: Task | null;
-  readonly photo: ImageBitmap | null;
+  readonly picture: Picture | null;
   /** No frame is ready to be labelled. */
   readonly exhausted: boolean;
   readonly activity: Activity | null;
@@ -46,7 +46,7 @@ export class Session {
   readonly editor = createEditorStore();
   readonly state = createStore<SessionState>(() => ({
     task: null,
-    photo: null,
+    picture: null,
     exhausted: false,
     activity: null,
     trouble: null,
@@ -56,8 +56,9 @@ export class Session {
     trail: [],
   }));
 
+  readonly pictures: Pictures;
+
   private readonly frames: FrameSource;
-  private readonly photos: Photos;
   private saver: DraftSaver | null = null;
   private running: Promise<void> = Promise.resolve();
   private attempt = new AbortController();
@@ -67,11 +68,12 @@ export class Session {
 
   constructor(
     readonly projectId: number,
+    kind: ProjectKind,
     private readonly server: Server,
     private readonly local: LocalDrafts,
   ) {
     this.frames = new FrameSource(projectId, server, local);
-    this.photos = new Photos(server);
+    this.pictures = new Pictures(kind, server);
   }
 
   get active(): boolean {
@@ -309,8 +311,8 @@ export class Session {
   }
 
   private async show(opened: Task): Promise<void> {
-    const [photo, { task, mine, leftover }] = await Promise.all([
-      this.loadPhoto(opened.frame.media),
+    const [picture, { task, mine, leftover }] = await Promise.all([
+      this.persist(() => this.pictures.get(opened.frame)),
       this.persist(() => recover(opened, this.server, this.local)),
     ]);
     const trail = this.leaveFrame();
@@ -319,7 +321,7 @@ export class Session {
     if (!mine) this.attachSaver(task);
     this.state.setState({
       task,
-      photo,
+      picture,
       trail: trail.at(-1) === task.frame.id ? trail.slice(0, -1) : trail,
       exhausted: false,
       save: task.draft ? SAVED : UNTOUCHED,
@@ -328,16 +330,7 @@ export class Session {
     });
     const upcoming = task.upcoming_media;
     // Later, so that it does not hold up the drawing of this frame.
-    if (upcoming) setTimeout(() => void this.photos.get(upcoming), 50);
-  }
-
-  private async loadPhoto(media: string): Promise<ImageBitmap | null> {
-    try {
-      return await this.persist(() => this.photos.get(media));
-    } catch (error) {
-      if (asApiError(error).status === 404) return null;
-      throw error;
-    }
+    if (upcoming) setTimeout(() => this.pictures.prefetch(upcoming, task.upcoming_photos), 50);
   }
 
   private clear({ exhausted }: { exhausted: boolean }): void {
@@ -345,7 +338,7 @@ export class Session {
     loadFrame(this.editor, { items: [], candidates: [], evidence: new Map() });
     this.state.setState({
       task: null,
-      photo: null,
+      picture: null,
       conflict: null,
       save: UNTOUCHED,
       exhausted,

@@ -33,6 +33,10 @@ export const server = {
     const file = await unwrap(api.GET("/api/media/{media_id}/image", options));
     return createImageBitmap(file).catch(() => null);
   },
+  points(media_id: string): Promise<ArrayBuffer> {
+    const options = { params: { path: { media_id } }, parseAs: "arrayBuffer" } as const;
+    return unwrap(api.GET("/api/media/{media_id}/points", { ...options, ...deadline(300) }));
+  },
 };
 
 export type Server = typeof server;

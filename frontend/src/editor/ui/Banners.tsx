@@ -33,7 +33,8 @@ export function Banners() {
   const frame = useSession((state) => state.task?.frame);
   const conflict = useSession((state) => state.conflict);
   const heldBy = useSession((state) => state.heldBy);
-  const photo = useSession((state) => state.photo);
+  const { noun } = useCommands().medium;
+  const missing = useSession(({ picture }) => !picture?.photo && !picture?.scan);
   const untouched = useSession((state) => state.save.status.kind === "untouched");
   const trouble = useSession(
     ({ trouble, save: { status } }) => trouble ?? (status.kind === "failing" ? status.error : null),
@@ -49,8 +50,8 @@ export function Banners() {
           text="Whoever submits second chooses between the two versions."
         />
       )}
-      {!photo && (
-        <Banner title="The photo cannot be shown." text="Its file is missing or damaged." />
+      {missing && (
+        <Banner title={`The ${noun} cannot be shown.`} text="Its file is missing or damaged." />
       )}
       {frame.status === "detecting" && (
         <Banner

@@ -51,3 +51,7 @@ export function CommandButton({ command, icon: Symbol, pressed, disabled, side }
     </Hint>
   );
 }
+
+export function RailButton(props: Props) {
+  return <CommandButton side="right" {...props} />;
+}

@@ -25,7 +25,7 @@ import css from "./panel.module.css";
 
 /** The selection: why it is flagged, what the detectors saw, and what can be done to it. */
 export function Inspector() {
-  const { store, showOverlay } = useCommands();
+  const { store, medium, showOverlay } = useCommands();
   const selected = useEditor(useShallow(selectedItems));
   const classes = useEditor((state) => state.classes);
   const allEvidence = useEditor((state) => state.evidence);
@@ -57,7 +57,7 @@ export function Inspector() {
           <span className={css.figure}>
             {!editable && "locked · "}
             {alone && suggested && "suggested · "}
-            {alone ? `${describeSize(item.shape)} px` : `${selected.length} selected`}
+            {alone ? `${describeSize(item.shape)} ${medium.unit}` : `${selected.length} selected`}
           </span>
         </div>
         {evidence && <Reasons flags={openFlags(item, evidence)} />}
@@ -67,6 +67,7 @@ export function Inspector() {
           {[...new Map(attributes.map((one) => [one.name, one])).values()].map((attribute) => (
             <AttributeField key={attribute.name} attribute={attribute} items={selected} />
           ))}
+          {alone && medium.ShapeFields && <medium.ShapeFields item={item} />}
         </fieldset>
       </div>
       <div className={css.verdict}>
@@ -75,7 +76,7 @@ export function Inspector() {
           px={8}
           variant="default"
           leftSection={<IconCheck size={15} color="var(--mantine-color-teal-4)" />}
-          rightSection={<Keys chord="A" />}
+          rightSection={<Keys chord={medium.keymap.commands.confirm.keys[0] ?? ""} />}
           onClick={() => edits.confirmSelection(store)}
         >
           Confirm

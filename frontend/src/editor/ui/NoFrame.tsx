@@ -35,7 +35,7 @@ export function NoFrame() {
 function explain({ frames, detection, stalled }: Schemas["Progress"]): [ReactNode, string, string] {
   const { detecting, todo, started, skipped, total } = frames;
   if (!total)
-    return [<IconPhotoPlus size={30} />, "No frames yet", "Add photos to the project to start."];
+    return [<IconPhotoPlus size={30} />, "No frames yet", "Add some to the project to start."];
   if (detecting) {
     const waiting = `${framesText(detecting)} to go.`;
     if (detection.paused) {

@@ -44,14 +44,15 @@ export function TopBar({ projectName }: { projectName: string }) {
 }
 
 function FrameName() {
+  const { commands } = useCommands().medium.keymap;
   const frame = useSession((state) => state.task?.frame);
   const first = useSession((state) => (state.task?.frame.previous_id ?? null) === null);
   const last = useSession((state) => (state.task?.frame.next_id ?? null) === null);
   if (!frame) return null;
   return (
     <>
-      <CommandButton command={COMMANDS.previousFrame} icon={IconChevronLeft} disabled={first} />
-      <CommandButton command={COMMANDS.nextFrame} icon={IconChevronRight} disabled={last} />
+      <CommandButton command={commands.previousFrame} icon={IconChevronLeft} disabled={first} />
+      <CommandButton command={commands.nextFrame} icon={IconChevronRight} disabled={last} />
       <h1 className={css.frameName} title={frame.name}>
         {frame.name}
       </h1>

@@ -2,8 +2,8 @@ import { useWindowEvent } from "@mantine/hooks";
 import { useMemo, useState, type MouseEvent } from "react";
 import { useStore } from "zustand";
 
-import type { Stage } from "../image/Stage";
 import { handleKey, type Overlay } from "../keys";
+import type { Medium, Stage } from "../medium";
 import type { Session } from "../session/Session";
 import { Banners, BusyBar } from "./Banners";
 import { ClassBar } from "./ClassBar";
@@ -36,15 +36,16 @@ function releaseTickBox({ target, detail }: MouseEvent): void {
 
 interface Props {
   session: Session;
+  medium: Medium;
   projectName: string;
 }
 
-export function Workspace({ session, projectName }: Props) {
+export function Workspace({ session, medium, projectName }: Props) {
   const [stage, setStage] = useState<Stage | null>(null);
   const [overlay, showOverlay] = useState<Overlay | null>(null);
   const context = useMemo(
-    () => ({ session, store: session.editor, stage, showOverlay }),
-    [session, stage],
+    () => ({ session, store: session.editor, medium, stage, showOverlay }),
+    [session, medium, stage],
   );
   const hasFrame = useStore(session.state, (state) => state.task !== null);
 
@@ -62,7 +63,7 @@ export function Workspace({ session, projectName }: Props) {
             <ToolRail />
             <main className={css.centre}>
               <div className={css.stageArea}>
-                <StageView session={session} onStage={setStage} />
+                <StageView onStage={setStage} />
                 <BusyBar />
                 <Banners />
               </div>

@@ -1,6 +1,8 @@
-import { queryOptions } from "@tanstack/react-query";
+import { queryOptions, skipToken } from "@tanstack/react-query";
 
 import { api, unwrap } from "../../api/client";
+import { loadMedium } from "../medium";
+import type { ProjectKind } from "../session/Pictures";
 
 const about = (project_id: number) => ({ params: { path: { project_id } } });
 
@@ -19,6 +21,13 @@ export const projectQuery = (id: number) =>
     // Classes may be added, renamed or removed while someone is labelling.
     refetchInterval: 30_000,
     gcTime: 0,
+  });
+
+export const mediumQuery = (kind: ProjectKind | undefined) =>
+  queryOptions({
+    queryKey: ["editor", "medium", kind],
+    queryFn: kind ? () => loadMedium(kind) : skipToken,
+    staleTime: "static",
   });
 
 export const progressQuery = (id: number) =>

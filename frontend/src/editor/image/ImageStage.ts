@@ -1,5 +1,8 @@
+import type { Stage } from "../medium";
 import { paste, reshapeSelection } from "../model/edits";
+import { asRect, type Shape } from "../model/shape";
 import { selectedItems, type EditorState, type EditorStore } from "../model/store";
+import type { Picture } from "../session/Pictures";
 import { hitTest, type Hit } from "./hitTest";
 import { forgetTextWidths, TAG_FONT, type Pen } from "./paint";
 import { around, moved, onImage, resized } from "./rects";
@@ -8,9 +11,8 @@ import { drawTool, IDLE, reshaping, selectTool, type Gesture, type Pointer } fro
 import * as viewport from "./viewport";
 import type { ScreenPoint, Size, Viewport } from "./viewport";
 
-export interface Picture extends Size {
+interface Shown extends Size {
   readonly frameId: number;
-  /** Null if the photo could not be loaded. */
   readonly photo: CanvasImageSource | null;
 }
 
@@ -23,11 +25,11 @@ const RESTING_INPUTS = [
 ] as (keyof EditorState)[];
 
 /** Connects the pointer, the tools and the canvases inside one element. It makes no requests. */
-export class Stage {
+export class ImageStage implements Stage {
   private readonly pens: Record<Layer, Pen>;
   private readonly stale = new Set<Layer>();
   private readonly listening = new AbortController();
-  private picture: Picture | null = null;
+  private picture: Shown | null = null;
   private size: Size = { width: 0, height: 0 };
   private view: Viewport = { scale: 1, x: 0, y: 0 };
   /** The whole image is in view, and stays so when the window is resized. */
@@ -81,11 +83,11 @@ export class Stage {
     this.listening.abort();
   }
 
-  show(picture: Picture): void {
-    const sameFrame = picture.frameId === this.picture?.frameId;
-    this.picture = picture;
+  show({ frame, photo }: Picture, keepView = false): void {
+    const sameFrame = frame.id === this.picture?.frameId;
+    this.picture = { frameId: frame.id, width: frame.width ?? 1, height: frame.height ?? 1, photo };
     this.gesture = IDLE;
-    if (sameFrame) this.repaint(...LAYERS);
+    if (sameFrame || (keepView && !this.fitted)) this.repaint(...LAYERS);
     else this.fit();
   }
 
@@ -107,18 +109,18 @@ export class Stage {
     if (!image) return;
     if (resize) {
       const corner = { x: "x2", y: "y2" } as const;
-      reshapeSelection(this.store, "resizing", (b) => resized(b, corner, dx, dy, image), "size");
+      const stretched = (box: Shape) => resized(asRect(box), corner, dx, dy, image);
+      reshapeSelection(this.store, "resizing", stretched, "size");
     } else {
-      reshapeSelection(this.store, "nudging", (box) => moved(box, dx, dy, image), "nudge");
+      reshapeSelection(this.store, "nudging", (box) => moved(asRect(box), dx, dy, image), "nudge");
     }
   }
 
   paste(): void {
     const image = this.picture;
-    if (image) paste(this.store, (box) => onImage(box, image));
+    if (image) paste(this.store, (box) => onImage(asRect(box), image));
   }
 
-  /** Ends a move or a resize where it is, as if the button had been let go. */
   finishDrag(): void {
     const reshape = this.picture && reshaping(this.gesture, this.picture);
     if (!reshape) return;
@@ -130,7 +132,6 @@ export class Stage {
     this.pens.photo.canvas.style.filter = factor === 1 ? "" : `brightness(${factor})`;
   }
 
-  /** Drops the gesture under way, and says whether there was one. */
   cancel(): boolean {
     const underWay = this.gesture.kind !== "idle";
     this.gesture = IDLE;
@@ -232,7 +233,7 @@ export class Stage {
     if (RESTING_INPUTS.some((key) => state[key] !== before[key])) this.repaint("resting");
     this.repaint("active");
     if (state.reveal && state.reveal !== before.reveal && this.picture) {
-      const shapes = selectedItems(state).map(({ shape }) => shape);
+      const shapes = selectedItems(state).map(({ shape }) => asRect(shape));
       if (!shapes.length) return this.fit();
       const view = state.reveal.closeUp
         ? viewport.fit(around(shapes), this.size, 0.6)

@@ -1,0 +1,3 @@
+import { keymapWith } from "../keys";
+
+export const keymap = keymapWith({}, []);
