@@ -1,5 +1,6 @@
 """The neutral model through which every label format passes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,27 @@ from typing import Any
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration
 
+Attributes = Mapping[str, bool | int | float | str]
+
+
+class Notes:
+    """What could not be kept, for the person who imports or exports. Each is said once."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+
+    def add(self, text: str, unit: str = "", count: int = 1) -> None:
+        """`unit` names what is counted, in the singular; without it no number is shown."""
+        if count:
+            self._counts[text, unit] += count
+
+    def __iter__(self) -> Iterator[str]:
+        for (text, unit), count in list(self._counts.items()):
+            yield f"{text} ({count:,} {unit}{'s' * (count != 1)})" if unit else text
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
 
 @dataclass(frozen=True, slots=True)
 class LabelledObject:
@@ -15,18 +37,35 @@ class LabelledObject:
 
     label: int | None
     box: Sequence[float]
-    attributes: Mapping[str, bool | int | float | str]
+    attributes: Attributes
     track: int | None = None
     """The same for one object throughout its scene."""
+    score: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
+class FrameCamera:
+    name: str
+    media: str
+    width: int
+    height: int
+    calibration: Calibration
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class LabelledFrame:
     id: int
     name: str
     width: int | None
     height: int | None
     objects: Sequence[LabelledObject]
+    media: str = ""
+    scene: str | None = None
+    index: int | None = None
+    timestamp: float | None = None
+    cameras: Sequence[FrameCamera] = ()
+    world_from_lidar: Floats | None = None
+    metadata: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,5 +108,5 @@ class LidarFolder:
     classes: Sequence[str]
     frame_count: int
     frames: Callable[[], Iterator[FolderFrame | UnreadableFrame]]
-    notes: list[str] = field(default_factory=list)
+    notes: Notes = field(default_factory=Notes)
     """Whatever the folder holds that is not kept. It may grow while the frames are read."""

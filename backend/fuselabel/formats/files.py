@@ -1,0 +1,86 @@
+"""Reading label files, with errors that name the cause."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+import msgspec
+
+from fuselabel.errors import InputError
+
+Shape = TypeVar("Shape")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError("not UTF-8 text; save it again as UTF-8") from None
+
+
+def read_rows(path: Path) -> list[tuple[int, list[str]]]:
+    """The words of each line that has any, with the line's number."""
+    lines = read_text(path).splitlines()
+    rows = ((number, line.split()) for number, line in enumerate(lines, start=1))
+    return [(number, words) for number, words in rows if words and not words[0].startswith("#")]
+
+
+def to_numbers(words: Sequence[str], line: int) -> list[float]:
+    try:
+        numbers = [float(word) for word in words]
+    except ValueError as error:
+        raise InputError(f"line {line}: {str(error).partition(': ')[2]} is not a number") from None
+    if not all(map(math.isfinite, numbers)):
+        raise InputError(f"line {line}: a value is not a finite number")
+    return numbers
+
+
+def read_json(path: Path, shape: type[Shape]) -> Shape:
+    content = read_bytes(path)
+    try:
+        try:
+            return msgspec.json.decode(content, type=shape, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # Python's tools write NaN for an unknown velocity, which only its own parser takes.
+            return msgspec.convert(json.loads(content), shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+def opening_of(path: Path) -> bytes:
+    """Enough of a file to tell its format by."""
+    try:
+        with path.open("rb") as file:
+            return file.read(2**16)
+    except OSError:
+        return b""
+
+
+def name_below(folder: Path, path: Path) -> str:
+    return path.relative_to(folder).as_posix()
+
+
+def file_below(folder: Path, name: str) -> Path | None:
+    """The file that a table names, if it exists and the name does not lead out of the folder."""
+    parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
+    path = folder.joinpath(*parts)
+    return path if ".." not in parts and "\0" not in name and path.is_file() else None
+
+
+def stem_of(name: str) -> str:
+    """A file's name without folders and extension; nuScenes has two extensions."""
+    stem = PurePosixPath(name.replace("\\", "/")).stem
+    return stem.removesuffix(".pcd")

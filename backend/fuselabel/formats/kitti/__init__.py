@@ -1,0 +1,1 @@
+"""KITTI object and KITTI tracking."""
