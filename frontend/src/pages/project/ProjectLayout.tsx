@@ -26,7 +26,7 @@ import { Pending } from "../common/states";
 import { doneText, StatusBar } from "../common/statuses";
 import { count } from "../common/text";
 import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
-import type { Photo } from "../upload/pick";
+import { NOUNS, type Photo } from "../upload/pick";
 import { addPhotos, useUploads } from "../upload/uploads";
 import { ExportDialog } from "./ExportDialog";
 import css from "./project.module.css";
@@ -88,12 +88,13 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
   const [dialog, setDialog] = useState<"photos" | "export" | null>(null);
   const close = () => setDialog(null);
   const upload = (photos: Photo[]) => {
-    addPhotos(project.id, photos);
+    addPhotos(project, photos);
     close();
     if (onFramesPage) scrollTo(0, 0);
     else void navigate(page);
   };
   const detectors = finders(project).filter(isInUse);
+  const add = `Add ${NOUNS[project.kind]}s`;
   const start = { leftSection: <IconPlayerPlayFilled size={15} />, children: "Start labelling" };
   return (
     <Group gap="sm">
@@ -111,32 +112,28 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
           </Text>
         </Group>
       </Box>
-      {project.kind === "image" && (
-        <>
-          <Button
-            variant="default"
-            leftSection={<IconPhotoPlus size={17} />}
-            onClick={() => setDialog("photos")}
-          >
-            Add photos
-          </Button>
-          <Button
-            variant="default"
-            leftSection={<IconDownload size={17} />}
-            onClick={() => setDialog("export")}
-          >
-            Export
-          </Button>
-          {frames.total ? (
-            <Button component={Link} to={`${page}/label`} {...start} />
-          ) : (
-            <Button disabled {...start} />
-          )}
-          <WindowDrop onPhotos={upload} />
-        </>
+      <Button
+        variant="default"
+        leftSection={<IconPhotoPlus size={17} />}
+        onClick={() => setDialog("photos")}
+      >
+        {add}
+      </Button>
+      <Button
+        variant="default"
+        leftSection={<IconDownload size={17} />}
+        onClick={() => setDialog("export")}
+      >
+        Export
+      </Button>
+      {frames.total ? (
+        <Button component={Link} to={`${page}/label`} {...start} />
+      ) : (
+        <Button disabled {...start} />
       )}
-      <Modal opened={dialog === "photos"} onClose={close} title={<b>Add photos</b>} size="lg">
-        <PhotoPicker onPhotos={upload} />
+      <WindowDrop onPhotos={upload} />
+      <Modal opened={dialog === "photos"} onClose={close} title={<b>{add}</b>} size="lg">
+        <PhotoPicker kind={project.kind} onPhotos={upload} />
       </Modal>
       {dialog === "export" && (
         <ExportDialog projectId={project.id} frames={frames} onClose={close} />
