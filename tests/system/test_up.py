@@ -73,7 +73,7 @@ def test_an_operator_adds_their_own_model_and_then_new_weights(tmp_path):
     ("arguments", "settings", "complaint"),
     [
         (["up", "absent"], {}, "absent is not a folder"),
-        (["up", "."], {}, "There are no photos in"),
+        (["up", "."], {}, "There are no photos, videos or scans in"),
         (["token"], {"database_url": "nonsense"}, "should look like postgresql://"),
         (["token"], {"worker_token": "short"}, "FUSELABEL_WORKER_TOKEN:"),
         (["serve"], {}, "Set FUSELABEL_BROKER_URL"),

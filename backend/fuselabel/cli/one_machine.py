@@ -13,7 +13,6 @@ from fuselabel.cli.serving import bind, broker_notifier, run_http
 from fuselabel.cli.terminal import Terminal
 from fuselabel.errors import InputError
 from fuselabel.server.context import Server
-from fuselabel.server.frames.folders import import_photos
 from fuselabel.server.jobs.dispatcher import dispatching
 from fuselabel.server.jobs.models import Queue
 from fuselabel.server.jobs.queue import restart_interrupted
@@ -34,7 +33,7 @@ def run_everything(
         running.callback(server.database.close)
         _take_data_dir(running, settings)
         project_id = _prepare(server, project)
-        terminal = Terminal(server, project_id)
+        terminal = Terminal(server, project_id, project.folder if project else None)
         terminal.say("Starting. The first start compiles the fusion code, which takes a moment.")
         fusion.warm_up()
         link = sign_in_link(server, url, f"/projects/{project_id}" if project_id else "")
@@ -49,15 +48,7 @@ def run_everything(
             (through_broker or pool.notify)(queue)
 
         def import_folder(project: FolderProject, project_id: int) -> None:
-            with terminal.importing(len(project.photos)) as report:
-                import_photos(
-                    server,
-                    project_id=project_id,
-                    folder=project.folder,
-                    photos=project.photos,
-                    report=report,
-                    stopping=stopping,
-                )
+            terminal.report(project.folder.add_to(server, project_id=project_id, stopping=stopping))
 
         def on_ready() -> None:
             for queue in Queue:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -13,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 from fuselabel.errors import FuselabelError
 from fuselabel.server.context import Server
 from fuselabel.server.detectors.models import DetectorStatus
+from fuselabel.server.frames.folders import Folder, FolderReport
 from fuselabel.server.frames.schemas import PushResult
 from fuselabel.server.jobs.progress import Progress, measure_progress
 from fuselabel.server.projects.setup import load_setup
@@ -22,39 +23,42 @@ LOG_EVERY_SECONDS = 10
 
 
 class Terminal:
-    def __init__(self, server: Server, project_id: int | None) -> None:
+    def __init__(self, server: Server, project_id: int | None, folder: Folder | None) -> None:
         self.server = server
         self.project_id = project_id
         self.console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-        self.unread = 0
+        self.folder = folder
+        self._reading = folder is not None
         self._said: set[str] = set()
 
     def say(self, text: str) -> None:
         # File names come from anywhere, and must not steer the terminal.
         self.console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in text))
 
-    @contextmanager
-    def importing(self, photo_count: int) -> Iterator[Callable[[PushResult], None]]:
-        self.unread = photo_count
-        total = PushResult(created=0, unchanged=0, updated=0, errors=[])
-
-        def report(batch: PushResult) -> None:
-            total.created += batch.created
-            total.unchanged += batch.unchanged
-            total.errors += batch.errors
-            self.unread = photo_count - total.created - total.unchanged - len(total.errors)
-            for error in batch.errors:
-                self.say(f"Left out {error.name}: {error.message}")
-
+    def report(self, batches: Iterator[FolderReport]) -> None:
+        """Read the folder to its end, and say what came of it."""
+        assert self.folder
+        if self.folder.lidar:
+            self.say(f"Reading the folder as {self.folder.lidar.layout}.")
+        total, labelled = PushResult(), 0
         try:
-            yield report
+            for batch in batches:
+                total.add(batch.frames)
+                labelled += batch.labelled
+                for error in batch.frames.errors:
+                    self.say(f"Left out {error.name}: {error.message}")
+                for note in batch.notes:
+                    self._say_once(note)
         except (FuselabelError, OperationalError) as error:
-            self.say(f"Reading the folder stopped, with {self.unread} photos to go: {error}")
-        self.unread = 0
+            self.say(f"Reading the folder stopped, with {self.folder.unread} files to go: {error}")
+        finally:
+            self._reading = False
         self.say(
-            f"Photos: {total.created} added, {total.unchanged} already there, "
+            f"Frames: {total.created} added, {total.unchanged + total.updated} already there, "
             f"{len(total.errors)} left out."
         )
+        if labelled:
+            self.say(f"{labelled} came with labels and count as submitted; --no-labels stops that.")
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -87,6 +91,7 @@ class Terminal:
 
     def _look(self) -> tuple[str, bool]:
         assert self.project_id is not None
+        reading = self._reading
         with self.server.database.snapshot() as session:
             detectors = load_setup(session, project_id=self.project_id).project.detectors
             progress = measure_progress(session, project_id=self.project_id)
@@ -96,7 +101,7 @@ class Terminal:
             elif detector.status == DetectorStatus.ACTIVE:
                 self._say_once(f"Detector {detector.name} is in the bank.")
         detection = progress.detection
-        return self._describe(progress), bool(self.unread or detection.queued or detection.loading)
+        return self._describe(progress), bool(reading or detection.queued or detection.loading)
 
     def _say_once(self, text: str) -> None:
         if text not in self._said:
@@ -106,8 +111,8 @@ class Terminal:
     def _describe(self, progress: Progress) -> str:
         frames, detection = progress.frames, progress.detection
         parts = [f"{frames.total - frames.detecting} of {frames.total} frames ready"]
-        if self.unread:
-            parts.append(f"{self.unread} photos still to read")
+        if self._reading and self.folder:
+            parts.append(f"{self.folder.unread} files still to read")
         if detection.loading:
             parts.append(f"loading {', '.join(detection.loading)}")
         elif detection.paused:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NotRequired
 from pydantic import (
     AfterValidator,
     BaseModel,
+    ConfigDict,
     Field,
     JsonValue,
     ValidationError,
@@ -34,6 +35,7 @@ class PushedDetection(TypedDict):
     label: str
     box: Box
     score: Annotated[Number, Field(description="On any scale, logits included")]
+    camera: NotRequired[Annotated[str, Field(description="For a detector that is `on_cameras`")]]
     distribution: NotRequired[
         Annotated[
             dict[str, Annotated[Number, Field(ge=0, le=1)]],
@@ -87,10 +89,20 @@ class Push(StrictModel):
 
 
 class PushResult(BaseModel):
-    created: int
-    unchanged: int
-    updated: int = Field(description="Frames that gained a detector's boxes, cameras or a pose")
-    errors: list[FrameError]
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    created: int = 0
+    unchanged: int = 0
+    updated: int = Field(
+        default=0, description="Frames that gained a detector's boxes, cameras or a pose"
+    )
+    errors: list[FrameError] = []
+
+    def add(self, other: "PushResult") -> None:
+        self.created += other.created
+        self.unchanged += other.unchanged
+        self.updated += other.updated
+        self.errors += other.errors
 
 
 class FrameCounts(BaseModel):

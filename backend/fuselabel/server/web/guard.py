@@ -23,7 +23,14 @@ from fuselabel.server.web.errors import error_response
 PUBLIC_CALLS = {("GET", "/api/health"), ("POST", "/api/session")}
 WORKER_PREFIX = "/api/worker/"
 MAX_JSON_BYTES = 64 * 2**20
-BODY_LIMITS = {"/api/media": MAX_FILE_BYTES, "/api/session": 2**12}
+MAX_VIDEO_BYTES = 16 * 2**30
+# By the last part of the path.
+BODY_LIMITS = {
+    "media": MAX_FILE_BYTES,
+    "videos": MAX_VIDEO_BYTES,
+    "import": 2**30,
+    "session": 2**12,
+}
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
@@ -113,8 +120,8 @@ def _host_name(host_header: str) -> str | None:
 
 
 def _limited(request: Request, receive: Receive) -> Receive:
-    limit = BODY_LIMITS.get(request.scope["path"], MAX_JSON_BYTES)
-    complaint = f"The request is larger than the limit of {limit / 2**20:.3g} MiB."
+    limit = BODY_LIMITS.get(request.scope["path"].rpartition("/")[2], MAX_JSON_BYTES)
+    complaint = f"The request is larger than the limit of {limit / 2**20:,.5g} MiB."
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(complaint)
     received = 0

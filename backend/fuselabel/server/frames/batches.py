@@ -1,0 +1,22 @@
+"""Frames that are read one by one, and join the queue as they come."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+LARGEST_BATCH = 128
+LONGEST_WAIT_SECONDS = 2
+
+Item = TypeVar("Item")
+
+
+def growing_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """The first frame should not wait for a hundred others to be read."""
+    batch, size, started = [], 1, time.monotonic()
+    for item in items:
+        batch.append(item)
+        if len(batch) >= size or time.monotonic() - started > LONGEST_WAIT_SECONDS:
+            yield batch
+            batch, size, started = [], min(2 * size, LARGEST_BATCH), time.monotonic()
+    if batch:
+        yield batch
