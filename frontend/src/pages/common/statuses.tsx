@@ -6,7 +6,7 @@ import { number } from "./text";
 export type Status = Schemas["FrameStatus"];
 
 export const STATUSES: Record<Status, { label: string; color: string }> = {
-  detecting: { label: "Detecting", color: "var(--mantine-color-cyan-5)" },
+  detecting: { label: "Awaiting detection", color: "var(--mantine-color-cyan-5)" },
   todo: { label: "To do", color: "var(--mantine-color-dark-2)" },
   started: { label: "Started", color: "var(--mantine-color-iris-4)" },
   skipped: { label: "Skipped", color: "var(--mantine-color-grape-4)" },

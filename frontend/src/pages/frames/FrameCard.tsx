@@ -1,4 +1,4 @@
-import { IconAlertTriangle, IconCube, IconFlagFilled } from "@tabler/icons-react";
+import { IconAlertTriangle, IconFlagFilled } from "@tabler/icons-react";
 import { memo } from "react";
 import { Link } from "react-router";
 
@@ -21,14 +21,8 @@ export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
     <div role="listitem" className={css.card}>
       <Link to={`/projects/${project.id}/frames/${frame.id}`} title={name}>
         <div className={css.photo}>
-          {project.kind === "image" ? (
-            <>
-              <img src={thumbnailPath(frame.media)} alt="" decoding="async" draggable={false} />
-              <Boxes frame={frame} classes={project.classes} />
-            </>
-          ) : (
-            <IconCube size={36} stroke={1} />
-          )}
+          <img src={thumbnailPath(frame.media)} alt="" decoding="async" draggable={false} />
+          <Boxes frame={frame} classes={project.classes} />
         </div>
         <div className={css.name}>
           <span>
@@ -63,16 +57,31 @@ export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
   );
 });
 
+/** A cuboid is drawn from above, from the top left corner of its scan's thumbnail. */
+function outlineOf(box: number[], [left = 0, , , top = 0]: number[]): string {
+  if (box.length === 4) return `M${box[0]} ${box[1]}H${box[2]}V${box[3]}H${box[0]}Z`;
+  const [x = 0, y = 0, , length = 0, width = 0, , yaw = 0] = box;
+  const [cos, sin] = [Math.cos(yaw), -Math.sin(yaw)];
+  const [along, across] = [
+    [length * cos, length * sin],
+    [-width * sin, width * cos],
+  ] as const;
+  const start = [x - left - (along[0] + across[0]) / 2, top - y - (along[1] + across[1]) / 2];
+  return `M${start.join()}l${along.join()} ${across.join()} ${-along[0]},${-along[1]}Z`;
+}
+
 /** One path for each colour, however crowded the frame. */
 function Boxes({ frame, classes }: { frame: Frame; classes: ObjectClass[] }) {
+  const bounds = frame.width && frame.height ? [0, 0, frame.width, frame.height] : frame.bounds;
+  if (!bounds) return null;
+  const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = bounds;
   const outlines = new Map<number | "flagged", string>();
   for (const { box, class_id, flagged } of frame.boxes ?? []) {
-    const [x1, y1, x2, y2] = box;
     const key = flagged ? "flagged" : class_id;
-    outlines.set(key, `${outlines.get(key) ?? ""}M${x1} ${y1}H${x2}V${y2}H${x1}Z`);
+    outlines.set(key, (outlines.get(key) ?? "") + outlineOf(box, bounds));
   }
   return (
-    <svg viewBox={`0 0 ${frame.width} ${frame.height}`} className={css.boxes} aria-hidden>
+    <svg viewBox={`0 0 ${x2 - x1} ${y2 - y1}`} className={css.boxes} aria-hidden>
       {[...outlines].map(([key, outline]) =>
         key === "flagged" ? (
           <path key={key} d={outline} className={css.flaggedBox} />

@@ -1,13 +1,13 @@
 import { Alert, Anchor, Box } from "@mantine/core";
-import { IconCube, IconTag } from "@tabler/icons-react";
+import { IconTag } from "@tabler/icons-react";
 import { Link } from "react-router";
 
 import { activeClasses, hasModels, useProject } from "../common/queries";
-import { Empty } from "../common/states";
 import { useTitle } from "../common/useTitle";
 import { PhotoPicker } from "../upload/PhotoDrop";
 import { UploadReport } from "../upload/UploadReport";
 import { addPhotos, useUploads } from "../upload/uploads";
+import { WaitingVideos } from "../upload/WaitingVideos";
 import { Detection } from "./Detection";
 import { FilterBar } from "./FilterBar";
 import { useFilters } from "./filters";
@@ -32,6 +32,7 @@ export function FramesPage() {
           </Anchor>
         </Alert>
       )}
+      <WaitingVideos projectId={project.id} />
       <UploadReport projectId={project.id} />
       {hasModels(project) && <Detection />}
       {progress.frames.total ? (
@@ -39,10 +40,10 @@ export function FramesPage() {
           <FilterBar />
           <FrameGrid key={view} view={view} />
         </Box>
-      ) : project.kind === "lidar" ? (
-        <Empty icon={IconCube} title="No scans yet" text="Push scans through the REST API." />
       ) : (
-        !uploaded && <PhotoPicker onPhotos={(photos) => addPhotos(project.id, photos)} />
+        !uploaded && (
+          <PhotoPicker kind={project.kind} onPhotos={(photos) => addPhotos(project, photos)} />
+        )
       )}
     </>
   );

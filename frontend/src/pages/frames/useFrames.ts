@@ -32,7 +32,7 @@ export function useFrames(filters: Filters, firstInView: number) {
       const cursor = String(before.at(-1)?.id ?? "");
       const params = {
         path: { project_id: project.id },
-        query: { ...filters, cursor, limit: WINDOW, boxes: project.kind === "image" },
+        query: { ...filters, cursor, limit: WINDOW, boxes: true },
       };
       const { items, next_cursor } = await unwrap(
         api.GET("/api/projects/{project_id}/frames", { params, signal }),

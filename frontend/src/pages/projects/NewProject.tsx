@@ -1,4 +1,14 @@
-import { Button, Group, Radio, Stack, Text, Textarea, TextInput, Title } from "@mantine/core";
+import {
+  Button,
+  Group,
+  Radio,
+  SegmentedControl,
+  Stack,
+  Text,
+  Textarea,
+  TextInput,
+  Title,
+} from "@mantine/core";
 import { notifications } from "@mantine/notifications";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -12,17 +22,31 @@ import { Refusal } from "../common/states";
 import { count, parseNames, sum } from "../common/text";
 import { useTitle } from "../common/useTitle";
 import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
-import { objection, type Photo } from "../upload/pick";
+import { isScan, isVideo, NOUNS, objection, type Kind, type Photo } from "../upload/pick";
 import { addPhotos } from "../upload/uploads";
 import css from "./projects.module.css";
 
 const NAMES_SHOWN = 5;
 
-const BANKS = {
-  default: ["Default bank", "Three unlike models for everyday objects: people, vehicles, animals."],
-  own: ["Choose models", "Any detectors from the Hugging Face hub or torchvision."],
-  none: ["No detectors", "Draw by hand, or add detectors later."],
-} as const;
+const NO_BANK = ["No detectors", "Draw by hand, or add detectors later."];
+const BANKS: Record<Kind, Record<string, string[]>> = {
+  image: {
+    default: [
+      "Default bank",
+      "Three unlike models for everyday objects: people, vehicles, animals.",
+    ],
+    own: ["Choose models", "Any detectors from the Hugging Face hub or torchvision."],
+    none: NO_BANK,
+  },
+  lidar: {
+    default: ["Geometric detector", "Needs no model: it clusters the points above the ground."],
+    none: NO_BANK,
+  },
+};
+const KINDS = [
+  { value: "image", label: "Boxes in images" },
+  { value: "lidar", label: "Cuboids in lidar" },
+];
 
 export function NewProject() {
   useTitle("New project");
@@ -30,7 +54,9 @@ export function NewProject() {
   const client = useQueryClient();
   const [name, setName] = useState("");
   const [classList, setClassList] = useState("");
-  const [bank, setBank] = useState<keyof typeof BANKS>("default");
+  const [kind, setKind] = useState<Kind>("image");
+  const [chosenBank, setBank] = useState("default");
+  const bank = chosenBank in BANKS[kind] ? chosenBank : "default";
   const [specList, setSpecList] = useState("");
   const [photos, setPhotos] = useState<Photo[]>([]);
   const classes = parseNames(classList);
@@ -40,11 +66,11 @@ export function NewProject() {
       const specs = bank === "own" ? parseNames(specList) : [];
       const models = specs.map((spec) => ({ kind: "model" as const, spec }));
       const detectors = bank === "default" ? undefined : models;
-      return unwrap(api.POST("/api/projects", { body: { name, classes, detectors } }));
+      return unwrap(api.POST("/api/projects", { body: { name, kind, classes, detectors } }));
     },
     async onSuccess(project) {
       client.setQueryData(projectQuery(project.id).queryKey, project);
-      addPhotos(project.id, photos);
+      addPhotos(project, photos);
       if (bank === "default" && !project.detectors.length) {
         notifications.show({
           message: "This server runs no default bank, so the project has no detectors.",
@@ -54,6 +80,7 @@ export function NewProject() {
     },
   });
   const stage = (more: Photo[]) => {
+    if (!photos.length && more.every(isScan)) setKind("lidar");
     setPhotos((staged) => staged.concat(more));
     setName((typed) => typed || (/^([^/]+)\//.exec(more[0]!.name)?.[1] ?? ""));
   };
@@ -71,7 +98,13 @@ export function NewProject() {
     >
       <Title size="h2">New project</Title>
       <div className={css.columns}>
-        <Panel title="Set-up" text="All of this can be changed later.">
+        <Panel title="Set-up" text="All but the kind can be changed later.">
+          <SegmentedControl
+            aria-label="Kind"
+            data={KINDS}
+            value={kind}
+            onChange={(value) => setKind(value as Kind)}
+          />
           <TextInput
             label="Name"
             required
@@ -98,7 +131,7 @@ export function NewProject() {
           {classes.length > 0 && <Tags names={classes} most={20} />}
           <Radio.Group label="Detectors" value={bank} onChange={setBank}>
             <Stack gap="sm" mt="xs">
-              {Object.entries(BANKS).map(([value, [label, description]]) => (
+              {Object.entries(BANKS[kind]).map(([value, [label, description]]) => (
                 <Radio key={value} value={value} label={label} description={description} />
               ))}
             </Stack>
@@ -120,9 +153,14 @@ export function NewProject() {
             </>
           )}
         </Panel>
-        <Panel title="Photos" text="Labelling can start as soon as the first one is ready.">
-          <PhotoPicker onPhotos={stage} />
-          {photos.length > 0 && <Staged photos={photos} onClear={() => setPhotos([])} />}
+        <Panel
+          title={kind === "image" ? "Photos" : "Scans"}
+          text="Labelling can start as soon as the first one is ready."
+        >
+          <PhotoPicker kind={kind} onPhotos={stage} />
+          {photos.length > 0 && (
+            <Staged kind={kind} photos={photos} onClear={() => setPhotos([])} />
+          )}
         </Panel>
       </div>
       <Refusal error={create.error} />
@@ -139,15 +177,15 @@ export function NewProject() {
   );
 }
 
-function Staged({ photos, onClear }: { photos: Photo[]; onClear: () => void }) {
-  const usable = photos.filter((photo) => !objection(photo));
+function Staged({ kind, photos, onClear }: { kind: Kind; photos: Photo[]; onClear: () => void }) {
+  const usable = photos.filter((photo) => !objection(photo, kind));
   const others = photos.length - usable.length;
   const megabytes = sum(usable.map(({ file }) => file!.size)) / 1e6;
   return (
     <Stack gap="xs">
       <Group gap="xs">
         <Text size="sm" fw={600} role="status">
-          {count(usable.length, "photo")} to upload
+          {count(usable.length, usable.some(isVideo) ? "file" : NOUNS[kind])} to upload
         </Text>
         <Text size="sm" c="dimmed" flex={1}>
           {megabytes.toLocaleString("en", { maximumSignificantDigits: 3 })} MB

@@ -1,10 +1,11 @@
-import { Button, Group, Stack, Text } from "@mantine/core";
+import { Button, Checkbox, Group, Stack, Text } from "@mantine/core";
 import { useWindowEvent } from "@mantine/hooks";
 import { notifications } from "@mantine/notifications";
 import { IconCloudUpload, IconFolder, IconPhoto } from "@tabler/icons-react";
 import { useRef, useState, type ChangeEvent } from "react";
 
-import { chosen, dropped, type Photo } from "./pick";
+import { chosen, dropped, NOUNS, type Kind, type Photo } from "./pick";
+import { useInSequence } from "./uploads";
 import css from "./upload.module.css";
 
 interface Props {
@@ -13,11 +14,19 @@ interface Props {
 
 const receiver = (onPhotos: Props["onPhotos"]) => (photos: Photo[]) => {
   if (photos.length) onPhotos(photos);
-  else notifications.show({ title: "No photos there", message: "Hidden files are skipped." });
+  else notifications.show({ title: "No files there", message: "Hidden files are skipped." });
+};
+
+const FORMATS = {
+  image:
+    "JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF, and videos. Folder paths become part of the frames’ names.",
+  lidar:
+    "KITTI or nuScenes .bin, PCD, PLY, LAS or LAZ. Cameras and poses come in with “fuselabel up FOLDER” or over REST.",
 };
 
 /** Says where to drop and offers the file dialogs. `WindowDrop` catches the drop itself. */
-export function PhotoPicker({ onPhotos }: Props) {
+export function PhotoPicker({ kind, onPhotos }: Props & { kind: Kind }) {
+  const inSequence = useInSequence();
   const files = useRef<HTMLInputElement>(null);
   const folder = useRef<HTMLInputElement>(null);
   const onChange = ({ target }: ChangeEvent<HTMLInputElement>) => {
@@ -28,9 +37,9 @@ export function PhotoPicker({ onPhotos }: Props) {
   return (
     <Stack className={css.picker} align="center" justify="center" gap={4}>
       <IconCloudUpload size={40} stroke={1.25} color="var(--mantine-color-iris-3)" />
-      <Text fw={600}>Drop photos or whole folders here</Text>
+      <Text fw={600}>Drop {NOUNS[kind]}s or whole folders here</Text>
       <Text size="sm" c="dimmed">
-        JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF. Folder paths become part of the frames’ names.
+        {FORMATS[kind]}
       </Text>
       <Group mt="md" justify="center">
         <Button
@@ -38,7 +47,7 @@ export function PhotoPicker({ onPhotos }: Props) {
           leftSection={<IconPhoto size={17} />}
           onClick={() => files.current?.click()}
         >
-          Choose photos
+          Choose {NOUNS[kind]}s
         </Button>
         <Button
           variant="default"
@@ -48,6 +57,13 @@ export function PhotoPicker({ onPhotos }: Props) {
           Choose a folder
         </Button>
       </Group>
+      <Checkbox
+        mt="md"
+        size="xs"
+        label="Each folder is a scene: its files are consecutive frames"
+        checked={inSequence}
+        onChange={({ target }) => useInSequence.setState(target.checked, true)}
+      />
       <input ref={files} type="file" hidden multiple aria-label="Photo files" onChange={onChange} />
       <input
         ref={folder}

@@ -1,5 +1,5 @@
 import { api, ApiError, unwrap } from "../../api/client";
-import { inNaturalOrder, objection, type Photo } from "./pick";
+import { inNaturalOrder, objection, type Kind, type Photo } from "./pick";
 
 // A browser opens six connections to a server, and the editor needs some of them.
 const PARALLEL_FILES = 3;
@@ -17,25 +17,35 @@ export interface Failure extends Photo {
 }
 
 export interface UploadState {
+  kind: Kind;
   running: boolean;
   total: number;
   added: number;
   /** Already in the project, with the same name and content. */
   unchanged: number;
+  /** Videos that have become scenes. */
+  videos: number;
   failures: readonly Failure[];
   /** Why the upload is waiting. It goes on by itself when the cause has passed. */
   obstacle: string | null;
 }
 
 interface Entry extends Photo {
-  /** Undefined until the file has been sent; null if that failed. */
+  /** Undefined until the file has been sent; null if that failed, or it was a video. */
   media?: string | null;
 }
 
 export const settled = (state: UploadState) =>
-  state.added + state.unchanged + state.failures.length;
+  state.added + state.unchanged + state.videos + state.failures.length;
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+
+const binary = (content: ArrayBuffer | File) => ({
+  headers: { "Content-Type": "application/octet-stream" },
+  // The schema calls a binary body a string.
+  body: content as unknown as string,
+  bodySerializer: (body: unknown) => body,
+});
 
 /** Sends a project's files a few at a time, and adds them as frames in the order given. */
 export class Upload {
@@ -45,13 +55,14 @@ export class Upload {
   private senders = 0;
   private pushing = false;
   private failures: Failure[] = [];
-  private readonly counts = { total: 0, added: 0, unchanged: 0 };
+  private readonly counts = { total: 0, added: 0, unchanged: 0, videos: 0 };
   private obstacle: string | null = null;
   private stopper = new AbortController();
   private reportTimer?: ReturnType<typeof setTimeout>;
 
   constructor(
     private readonly projectId: number,
+    private readonly kind: Kind,
     private readonly onChange: (state: UploadState) => void,
   ) {}
 
@@ -65,7 +76,7 @@ export class Upload {
     const remaining = this.failures.filter(({ name }) => !names.has(name));
     this.counts.total += photos.length - (this.failures.length - remaining.length);
     this.failures = remaining;
-    for (const { name, file } of photos) this.entries.push({ name, file });
+    for (const photo of photos) this.entries.push({ ...photo, media: undefined });
     if (this.stopper.signal.aborted) this.stopper = new AbortController();
     for (let free = PARALLEL_FILES - this.senders; free > 0; free--) void this.sendFiles();
     this.report();
@@ -90,35 +101,42 @@ export class Upload {
     this.senders--;
   }
 
-  private async send({ name, file }: Photo): Promise<string | null> {
-    const cause = objection({ name, file });
+  private async send(photo: Photo): Promise<string | null> {
+    const { name, file, rate } = photo;
+    const cause = objection(photo, this.kind);
     if (cause) {
-      this.failures.push({ name, file, cause, retryable: false });
+      this.failures.push({ ...photo, cause, retryable: false });
       return null;
     }
     try {
       this.stopper.signal.throwIfAborted();
       // To fetch, a file that has been moved or deleted looks like a lost connection.
-      const bytes = await file!.arrayBuffer().catch(() => {
+      const content = await (rate ? file!.slice(0, 1) : file!).arrayBuffer().catch(() => {
         throw new Error("the file cannot be read; it may have been moved or changed");
       });
+      if (rate) {
+        await this.sendVideo(photo, rate);
+        return null;
+      }
       const stored = await this.patiently((signal) =>
-        unwrap(
-          api.POST("/api/media", {
-            params: { query: { name } },
-            headers: { "Content-Type": "application/octet-stream" },
-            // The schema calls a binary body a string.
-            body: bytes as unknown as string,
-            bodySerializer: (body) => body,
-            signal,
-          }),
-        ),
+        unwrap(api.POST("/api/media", { params: { query: { name } }, ...binary(content), signal })),
       );
       return stored.id;
     } catch (error) {
-      this.fail({ name, file }, error as Error);
+      this.fail(photo, error as Error);
       return null;
     }
+  }
+
+  private async sendVideo(video: Photo, rate: number): Promise<void> {
+    const params = { path: { project_id: this.projectId }, query: { name: video.name, rate } };
+    const { errors } = await this.patiently((signal) =>
+      unwrap(
+        api.POST("/api/projects/{project_id}/videos", { params, ...binary(video.file!), signal }),
+      ),
+    );
+    if (errors[0]) this.failures.push({ ...video, cause: errors[0].message, retryable: false });
+    else this.counts.videos++;
   }
 
   /** Pushes whatever is ready behind the last frame pushed, so the first goes at once. */
@@ -143,7 +161,9 @@ export class Upload {
 
   private async push(batch: Entry[]): Promise<void> {
     if (!batch.length) return;
-    const body = { frames: batch.map(({ name, media }) => ({ name, media: media! })) };
+    const body = {
+      frames: batch.map(({ name, media, scene }) => ({ name, media: media!, scene })),
+    };
     const params = { path: { project_id: this.projectId } };
     try {
       const { created, unchanged, errors } = await this.patiently(() =>
@@ -158,8 +178,8 @@ export class Upload {
       this.counts.added += created;
       this.counts.unchanged += unchanged;
       for (const { name, message } of errors) {
-        const { file } = batch.findLast((entry) => entry.name.normalize() === name.normalize())!;
-        this.failures.push({ name, file, cause: message, retryable: false });
+        const photo = batch.findLast((entry) => entry.name.normalize() === name.normalize())!;
+        this.failures.push({ ...photo, cause: message, retryable: false });
       }
     } catch (error) {
       for (const entry of batch) this.fail(entry, error as Error);
@@ -167,10 +187,10 @@ export class Upload {
     }
   }
 
-  private fail({ name, file }: Photo, error: Error): void {
+  private fail(photo: Photo, error: Error): void {
     const retryable = !(error instanceof ApiError) || error.transient;
-    const cause = error.message.replace(`${name.normalize()}: `, "");
-    this.failures.push({ name, file, cause, retryable });
+    const cause = error.message.replace(`${photo.name.normalize()}: `, "");
+    this.failures.push({ ...photo, cause, retryable });
   }
 
   /** Waits out a lost connection or sign-in. A call that fails on a working server fails alone. */
@@ -208,7 +228,7 @@ export class Upload {
   private report(): void {
     clearTimeout(this.reportTimer);
     this.reportTimer = undefined;
-    const { counts, running, obstacle } = this;
-    this.onChange({ ...counts, running, obstacle, failures: [...this.failures] });
+    const { counts, kind, running, obstacle } = this;
+    this.onChange({ ...counts, kind, running, obstacle, failures: [...this.failures] });
   }
 }

@@ -3,6 +3,7 @@ import { IconAlertTriangle, IconCircleCheck } from "@tabler/icons-react";
 
 import common from "../common/common.module.css";
 import { count, number } from "../common/text";
+import { NOUNS } from "./pick";
 import { settled, type Failure, type UploadState } from "./Upload";
 import css from "./upload.module.css";
 import { discardUploads, uploadTo, useUploads } from "./uploads";
@@ -51,8 +52,9 @@ export function UploadReport({ projectId }: { projectId: number }) {
   );
 }
 
-function outcome({ added, unchanged, failures }: UploadState): string {
-  const parts = [`${count(added, "photo")} added`];
+function outcome({ kind, added, unchanged, videos, failures }: UploadState): string {
+  const parts = added || !videos ? [`${count(added, NOUNS[kind])} added`] : [];
+  if (videos) parts.push(`${count(videos, "video")} added`);
   if (unchanged) parts.push(`${number(unchanged)} already in the project`);
   if (failures.length) parts.push(`${count(failures.length, "file")} not added`);
   return parts.join(", ");

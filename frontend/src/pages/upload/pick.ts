@@ -1,8 +1,17 @@
+import type { Project } from "../common/queries";
+
+export type Kind = Project["kind"];
+
+/** A photo, a video or a scan. */
 export interface Photo {
   /** Its path from the dropped folder down, which becomes the frame's name. */
   name: string;
   /** Null if it was listed but cannot be opened. */
   file: File | null;
+  /** The scene that it is a frame of. */
+  scene?: string;
+  /** For a video: how many of its frames to take a second. */
+  rate?: number;
 }
 
 const natural = new Intl.Collator("en", { numeric: true });
@@ -57,12 +66,25 @@ async function list(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]
   }
 }
 
-const MAX_MEBIBYTES = 512;
+export const NOUNS = { image: "photo", lidar: "scan" } as const;
+
+export const isVideo = ({ name }: Photo) =>
+  /\.(mp4|m4v|mov|mkv|webm|avi|mpe?g|m2?ts|wmv)$/i.test(name);
+export const isScan = ({ name }: Photo) => /\.(bin|pcd|ply|las|laz)$/i.test(name);
+
+/** Each folder becomes a scene. Files that came without one share a scene named after the first. */
+export function asScenes(photos: readonly Photo[]): Photo[] {
+  const loose = photos.find(({ name }) => !name.includes("/"))?.name;
+  return photos.map((photo) => ({ ...photo, scene: /^(.+)\//.exec(photo.name)?.[1] ?? loose }));
+}
 
 /** Why a file need not be sent at all. The server judges the rest, those of unknown type too. */
-export function objection({ file }: Photo): string | null {
+export function objection(photo: Photo, kind: Kind): string | null {
+  const { file } = photo;
   if (!file) return "the browser cannot open it";
-  if (file.type && !file.type.startsWith("image/")) return "not a photo";
-  const tooLarge = file.size > MAX_MEBIBYTES * 2 ** 20;
-  return tooLarge ? `larger than the limit of ${MAX_MEBIBYTES} MiB` : null;
+  const mayBePhoto = !isScan(photo) && (!file.type || file.type.startsWith("image/"));
+  const fits = kind === "lidar" ? isScan(photo) : mayBePhoto || isVideo(photo);
+  if (!fits) return `not a ${NOUNS[kind]}`;
+  const mebibytes = isVideo(photo) ? 16 * 1024 : 512;
+  return file.size > mebibytes * 2 ** 20 ? `larger than the limit of ${mebibytes} MiB` : null;
 }
