@@ -9,6 +9,7 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, delete, exists, or_, select, true, update
 from sqlalchemy.orm import Session
 
+from fuselabel.server.cues.models import CameraDetections
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
 from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
@@ -140,7 +141,7 @@ def _lacks_results(project_id: int) -> ColumnElement[bool]:
         ~exists()
         .where(results.frame_id == Frame.id, results.detector_id == Detector.id)
         .correlate(Frame, Detector)
-        for results in (RawDetections,)
+        for results in (RawDetections, CameraDetections)
     )
     lacks_a_model = exists().where(
         Detector.project_id == project_id,

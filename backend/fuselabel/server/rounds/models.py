@@ -44,8 +44,8 @@ class Pick(Base):
     )
     position: Mapped[int] = mapped_column(primary_key=True)
     frame_id: Mapped[int] = mapped_column(BigId, ForeignKey("frames.id", ondelete="CASCADE"))
-    camera: Mapped[int]
-    """The camera to show: the one whose image earned the pick."""
+    camera: Mapped[int | None]
+    """The image that stands for the pick. Of a picked scene's frames, only one has it."""
 
 
 class DetectionLimit(Base):

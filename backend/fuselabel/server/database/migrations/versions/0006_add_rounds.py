@@ -34,7 +34,7 @@ def upgrade() -> None:
         _refers("round_id", sa.Integer(), "rounds.id"),
         sa.Column("position", sa.Integer(), nullable=False),
         _refers("frame_id", BIG_ID, "frames.id"),
-        sa.Column("camera", sa.Integer(), nullable=False),
+        sa.Column("camera", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("round_id", "position"),
     )
     op.create_index(op.f("ix_picks_frame_id"), "picks", ["frame_id"])

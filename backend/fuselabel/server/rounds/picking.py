@@ -1,0 +1,201 @@
+"""Turns a project into the pool that the strategies take, and their answer into a round."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select, true
+
+from fuselabel import selection
+from fuselabel.errors import ConflictError
+from fuselabel.geometry import Ints
+from fuselabel.server.database.connection import Database
+from fuselabel.server.embeddings.models import Embedder
+from fuselabel.server.embeddings.pool import Pool, load_pool
+from fuselabel.server.embeddings.texts import embed_texts
+from fuselabel.server.explore.clusters import clusters_of
+from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.rounds.balance import weigh
+from fuselabel.server.rounds.census import (
+    IS_DETECTED,
+    Boxes,
+    Census,
+    Cover,
+    columns_of,
+    load_boxes,
+    take_census,
+)
+from fuselabel.server.rounds.checks import check_round, classes_left_out
+from fuselabel.server.rounds.fusing import with_fused
+from fuselabel.server.rounds.schemas import Outcome, RoundSettings
+
+TEXT_WAIT_SECONDS = 300
+
+
+@dataclass(eq=False)
+class Picker:
+    """Computes one round from one moment of the project. It holds no transaction while it works."""
+
+    database: Database
+    setup: Setup
+    settings: RoundSettings
+    report: Callable[[str], None]
+    census: Census
+    boxes: Boxes
+    photos: Pool | None
+    outcome: Outcome
+
+    def __post_init__(self) -> None:
+        self.units = self.census.units(self.settings.unit)
+        self.taken = np.bincount(self.units, self.census.left) == 0
+        percent = Decimal(str(self.settings.percent or 0))
+        self.budget = self.settings.count or math.ceil(percent * len(self.taken) / 100)
+        self.covers: dict[int, int] = {}
+
+    def pick(self) -> list[Cover]:
+        strategies = {
+            "default": self._mixed,
+            "open-world": self._open_world,
+            "closed-world": self._closed_world,
+            "random": self._random,
+        }
+        picked, unit = strategies[self.settings.strategy](), self.settings.unit
+        if not len(picked):
+            raise ConflictError(f"This strategy finds nothing to pick among the {unit} left.")
+        if len(picked) < self.budget:
+            self.outcome.notes.append(
+                f"Only {len(picked):,} of the {self.budget:,} {unit} asked for could be picked."
+            )
+        first_rows = np.unique(self.units, return_index=True)[1]
+        rows = self.census.with_their_units(first_rows[picked], unit)
+        if balance := weigh(self.census, self.boxes, rows):
+            self.outcome.balance, self.outcome.balance_of = balance, "detections"
+        elif self.settings.strategy == "closed-world":
+            self.outcome.balance = weigh(self.census, self._named_images, rows)
+            self.outcome.balance_of = "text"
+        return self.census.with_covers(rows, unit, self.covers)
+
+    def _random(self) -> Ints:
+        return selection.pick_random(selection.Pool(self.taken), self.budget, self.settings.seed)
+
+    def _mixed(self) -> Ints:
+        boxes, objects, uncertainty = self.boxes, None, None
+        known = self.census.rows_of(boxes.known)
+        if self.census.left[known].any() and len(boxes.labels):
+            items = self._units_of(boxes.frame_ids)
+            objects = selection.Objects(items, boxes.labels, boxes.confidence)
+            self.outcome.used.append("rare classes")
+            if boxes.flagged.any():
+                uncertainty = np.full(len(self.taken), np.nan)
+                flagged = np.bincount(items, boxes.flagged, len(self.taken))
+                uncertainty[self.units[known]] = flagged[self.units[known]]
+                self.outcome.used.append("uncertainty")
+            self._note_missing(known, "no detections yet")
+        images = self._images() if self.photos else None
+        if not self.outcome.used:
+            self.outcome.notes.append("With no embeddings and no detections, the pick is random.")
+        self.report("Picking")
+        pool = selection.Pool(self.taken, images, objects, uncertainty)
+        return selection.pick_mixed(pool, self.budget, self.settings.seed)
+
+    def _open_world(self) -> Ints:
+        assert self.photos
+        pool = selection.Pool(self.taken, self._images())
+        self.report(f"Clustering {len(self.photos):,} images")
+        clusters = clusters_of(
+            self.database, project_id=self.setup.id, pool=self.photos, threshold=self._threshold()
+        )
+        self._cover_with(-np.bincount(clusters)[clusters])
+        return selection.pick_open_world(pool, clusters, self.budget, self.settings.seed)
+
+    def _closed_world(self) -> Ints:
+        assert self.photos
+        settings, class_ids = self.settings, np.array(self.setup.bank.classes)
+        pool, texts = selection.Pool(self.taken, self._images()), self._class_texts()
+        is_left_out = np.isin(class_ids, list(classes_left_out(self.setup, settings)))
+        classes = selection.classify(self.photos.vectors, texts, settings.classes_per_image)
+        self._cover_with(~is_left_out[classes].all(axis=1))
+        frame_ids = np.repeat(self.photos.frame_ids, classes.shape[1])
+        sure = np.ones(len(frame_ids))
+        self._named_images = Boxes(
+            np.unique(frame_ids), frame_ids, class_ids[classes.ravel()], sure == 0, sure
+        )
+        self.outcome.used.append("class texts")
+        self.report(f"Clustering {len(self.photos):,} images by class")
+        return selection.pick_closed_world(
+            pool,
+            texts,
+            self._threshold(),
+            self.budget,
+            settings.seed,
+            np.flatnonzero(is_left_out).tolist(),
+            settings.classes_per_image,
+        )
+
+    def _class_texts(self) -> NDArray[np.float32]:
+        self.report("Embedding the classes' names")
+        prompts = [selection.PROMPT.format(name.replace("_", " ")) for name in self.setup.prompts]
+        texts = embed_texts(
+            self.database, project_id=self.setup.id, texts=prompts, wait_seconds=TEXT_WAIT_SECONDS
+        )
+        if texts is None:
+            raise ConflictError("No model worker has embedded the classes' names. Is one running?")
+        return texts
+
+    def _images(self) -> selection.Images:
+        assert self.photos
+        self.outcome.used.append("embeddings")
+        self._note_missing(self.census.rows_of(self.photos.frame_ids), "no embedding")
+        return selection.Images(self.photos.vectors, self._units_of(self.photos.frame_ids))
+
+    def _threshold(self) -> float:
+        assert self.photos
+        given = self.settings.threshold
+        threshold = selection.suggest_threshold(self.photos.vectors) if given is None else given
+        self.outcome.threshold = threshold
+        return threshold
+
+    def _cover_with(self, appeal: NDArray[np.generic]) -> None:
+        """Show each pick by the image that has the most `appeal`, the first if several tie."""
+        assert self.photos
+        rows = self.census.rows_of(self.photos.frame_ids)
+        order = np.lexsort((-appeal.astype(float), ~self.census.left[rows]))
+        best = order[np.unique(self.units[rows[order]], return_index=True)[1]]
+        self.covers = dict(
+            zip(rows[best].tolist(), self.photos.cameras[best].tolist(), strict=True)
+        )
+
+    def _note_missing(self, known_rows: Ints, lack: str) -> None:
+        left = np.count_nonzero(self.census.left)
+        if missing := left - np.count_nonzero(self.census.left[np.unique(known_rows)]):
+            self.outcome.notes.append(f"Of the {left:,} frames left, {missing:,} had {lack}.")
+
+    def _units_of(self, frame_ids: Ints) -> Ints:
+        return self.units[self.census.rows_of(frame_ids)]
+
+
+def read_project(
+    database: Database, *, project_id: int, settings: RoundSettings, report: Callable[[str], None]
+) -> Picker:
+    """Only the default needs confidences, so the others take what the grid has fused already."""
+    report("Reading the pool")
+    afresh = settings.strategy == "default"
+    with database.snapshot() as session:
+        setup = load_setup(session, project_id=project_id)
+        check_round(session, setup=setup, settings=settings)
+        census = take_census(session, project_id=project_id)
+        is_stored = Frame.status == FrameStatus.DONE if afresh else true()
+        stored = load_boxes(session, setup=setup, where=is_stored)
+        detected = select(Frame.id).where(Frame.project_id == project_id, IS_DETECTED)
+        unfused = np.setdiff1d(np.array(columns_of(session, detected)[0], np.int64), stored.known)
+        photos = (
+            None if settings.strategy == "random" else load_pool(session, project_id=project_id)
+        )
+        embedder = session.get(Embedder, project_id) if photos else None
+    boxes = with_fused(database, setup=setup, stored=stored, frame_ids=unfused, report=report)
+    outcome = Outcome(unit=settings.unit, embedder=embedder.spec if embedder else None)
+    return Picker(database, setup, settings, report, census, boxes, photos, outcome)
