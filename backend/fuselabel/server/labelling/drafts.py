@@ -6,15 +6,16 @@ from sqlalchemy.orm import Session
 from fuselabel.server.fields import MAX_ID
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
-from fuselabel.server.labelling.leases import lock_frame
+from fuselabel.server.labelling.leases import lock_frame, lock_with_scene
 from fuselabel.server.labelling.models import Draft
 from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.schemas import DraftIn, SeenDraft
 from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.scenes.tracks import reserve_given
 
 
 def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -> int:
-    frame = lock_frame(session, frame_id=frame_id)
+    frame, scene = lock_with_scene(session, frame_id=frame_id)
     objects = check_objects(load_setup(session, project_id=frame.project_id), new.objects)
     if new.base_revision != frame.revision:
         raise stale_base(frame, new.base_revision)
@@ -26,6 +27,8 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
         session.add(draft)
     elif draft.writer == str(new.writer) and new.sequence <= draft.sequence:
         return draft.version
+    if scene:
+        reserve_given(scene, objects)
     draft.base_revision, draft.objects = new.base_revision, objects
     draft.writer, draft.sequence = str(new.writer), new.sequence
     draft.version += 1

@@ -1,77 +1,115 @@
-"""The queue. A lease keeps a frame from being handed to anyone else; it never blocks a save."""
+"""A lease keeps a frame, and its scene, from going to anyone else; it never blocks a save."""
 
-from collections.abc import Iterator
+from enum import Enum, auto
 
-from sqlalchemy import Select, exists, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import NotFoundError
-from fuselabel.server.database.dialects import now
+from fuselabel.server.database.dialects import now, upsert
 from fuselabel.server.frames.models import Frame, FrameStatus
-from fuselabel.server.labelling.models import Draft
+from fuselabel.server.scenes.models import Scene
 
 IS_FREE = or_(Frame.leased_until.is_(None), Frame.leased_until < now())
+IS_ITS_SCENE = and_(Scene.project_id == Frame.project_id, Scene.name == Frame.scene)
+
+_FRESH = {"populate_existing": True}
+_FRAME = select(Frame).where(Frame.id == bindparam("frame_id"))
+_LOCK_FRAME = _FRAME.with_for_update(key_share=True).execution_options(**_FRESH)
+_LOCK_LONE_FRAME = _LOCK_FRAME.where(Frame.scene.is_(None))
+_LOCK_SCENE = (
+    select(Scene)
+    .join(Frame, IS_ITS_SCENE)
+    .where(Frame.id == bindparam("frame_id"))
+    .with_for_update(key_share=True, of=Scene)
+    .execution_options(**_FRESH)
+)
 
 
-def lock_frame(session: Session, *, frame_id: int) -> Frame:
-    frame = session.get(Frame, frame_id, with_for_update={"key_share": True})
+class Lease(Enum):
+    NEW = auto()
+    RENEWED = auto()
+
+
+def find_frame(session: Session, *, frame_id: int) -> Frame:
+    frame = session.get(Frame, frame_id)
     if frame is None:
         raise NotFoundError(f"There is no frame {frame_id}.")
     return frame
 
 
-def lock_next_frame(
-    session: Session, *, project_id: int, user_id: int, resume: bool, skipped: bool
-) -> Frame | None:
-    for query in _in_order_of_preference(project_id, user_id, resume, skipped):
-        # Not SKIP LOCKED: background jobs lock waiting frames too, and those must keep their turn.
-        # PostgreSQL moves on to the next row if the one that it waited for is leased by then.
-        if frame := session.scalar(query.limit(1).with_for_update(key_share=True, of=Frame)):
-            return frame
-    return None
+def lock_frame(session: Session, *, frame_id: int) -> Frame:
+    return lock_with_scene(session, frame_id=frame_id)[0]
 
 
-def take_lease(session: Session, *, frame_id: int, user_id: int, seconds: float) -> bool:
-    """Take or renew the lease, unless someone else holds it."""
-    taken = session.scalar(
-        update(Frame)
-        .where(Frame.id == frame_id, or_(IS_FREE, Frame.leased_by == user_id))
-        .values(leased_by=user_id, leased_until=now() + seconds)
-        .returning(Frame.id)
-        .execution_options(synchronize_session=False)
-    )
-    return taken is not None
+def lock_with_scene(session: Session, *, frame_id: int) -> tuple[Frame, Scene | None]:
+    """The scene is locked first, so that an edit of many frames cannot deadlock with a save."""
+    key = {"frame_id": frame_id}
+    if frame := session.scalar(_LOCK_LONE_FRAME, key):
+        return frame, None
+    scene = session.scalar(_LOCK_SCENE, key)
+    if scene is None:
+        frame = find_frame(session, frame_id=frame_id)
+        new = upsert(session, Scene).values(project_id=frame.project_id, name=frame.scene)
+        session.execute(new.on_conflict_do_nothing())
+        scene = session.scalars(_LOCK_SCENE, key).one()
+    return session.scalars(_LOCK_FRAME, key).one(), scene
+
+
+def held_by_another(user_id: int) -> ColumnElement[bool]:
+    return and_(Scene.leased_by != user_id, Scene.leased_until >= now())
+
+
+def take_lease(session: Session, *, frame: Frame, user_id: int, seconds: float) -> Lease | None:
+    """Take or renew a locked frame's lease, unless someone else holds it.
+
+    An unchecked frame comes only with its scene. A checked one is leased alone.
+    """
+    its_scene = (Scene.project_id == frame.project_id, Scene.name == frame.scene)
+    needs_scene = frame.scene is not None and not frame.revision
+    lease = {"leased_by": user_id, "leased_until": now() + seconds}
+    take = update(Frame).where(Frame.id == frame.id, or_(IS_FREE, Frame.leased_by == user_id))
+    if needs_scene:
+        take = take.where(~exists().where(*its_scene, held_by_another(user_id)))
+    unsynchronized = {"synchronize_session": False}
+    take = take.values(lease).returning(now() <= (frame.leased_until or 0))
+    was_held = session.scalar(take, execution_options=unsynchronized)
+    if was_held is None:
+        return None
+    if needs_scene:
+        hold = update(Scene).where(*its_scene).values(**lease, leased_rank=frame.queue_rank)
+        session.execute(hold, execution_options=unsynchronized)
+    elif frame.scene is not None:
+        renew = update(Scene).where(*its_scene, Scene.leased_by == user_id).values(lease)
+        session.execute(renew, execution_options=unsynchronized)
+    return Lease.RENEWED if was_held else Lease.NEW
 
 
 def release(session: Session, *, frame_id: int, user_id: int) -> None:
-    frame = lock_frame(session, frame_id=frame_id)
+    frame, scene = lock_with_scene(session, frame_id=frame_id)
     if frame.leased_by == user_id:
         frame.leased_by = frame.leased_until = None
+        if scene:
+            release_idle_scenes(session, user_id=user_id, where=Scene.id == scene.id)
+
+
+def release_idle_scenes(session: Session, *, user_id: int, where: ColumnElement[bool]) -> None:
+    """Give back those of these scenes in which the person has no frame open."""
+    open_in = select(Frame.project_id, Frame.scene).where(Frame.leased_by == user_id, ~IS_FREE)
+    busy = session.execute(open_in).all()
+    held = select(Scene).where(where, Scene.leased_by == user_id).with_for_update(key_share=True)
+    for scene in session.scalars(held, execution_options=_FRESH):
+        if (scene.project_id, scene.name) not in busy:
+            scene.leased_by = scene.leased_until = None
 
 
 def skip(session: Session, *, frame_id: int, user_id: int) -> None:
-    release(session, frame_id=frame_id, user_id=user_id)
+    """The person keeps the scene, and goes on with its next frame."""
+    frame = lock_frame(session, frame_id=frame_id)
+    if frame.leased_by == user_id:
+        frame.leased_by = frame.leased_until = None
     session.execute(
         update(Frame)
         .where(Frame.id == frame_id, Frame.status != FrameStatus.DONE)
         .values(status=FrameStatus.SKIPPED, skipped_at=now())
     )
-
-
-def _in_order_of_preference(
-    project_id: int, user_id: int, resume: bool, skipped: bool
-) -> Iterator[Select[Frame]]:
-    frames = select(Frame).where(Frame.project_id == project_id)
-    free = frames.where(IS_FREE)
-    started = free.where(Frame.status == FrameStatus.STARTED).order_by(Frame.id)
-    if resume:
-        unfinished = Frame.status.in_([FrameStatus.TODO, FrameStatus.STARTED])
-        yield frames.where(Frame.leased_by == user_id, unfinished).order_by(
-            Frame.leased_until.desc()
-        )
-        yield started.where(exists().where(Draft.frame_id == Frame.id, Draft.user_id == user_id))
-    yield free.where(Frame.status == FrameStatus.TODO).order_by(Frame.id)
-    # Someone else's abandoned draft comes last, to give its author time to return.
-    yield started
-    if skipped:
-        yield free.where(Frame.status == FrameStatus.SKIPPED).order_by(Frame.skipped_at)

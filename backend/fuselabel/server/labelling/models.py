@@ -22,6 +22,10 @@ class Origin(StrEnum):
     INTERPOLATED = "interpolated"
 
 
+MEASURED = (Origin.MOVED, Origin.DRAWN)
+"""Only these were placed by a person. The rest are the system's own output."""
+
+
 class EditedObject(TypedDict):
     id: str
     class_id: int | None
@@ -31,6 +35,7 @@ class EditedObject(TypedDict):
     confirmed: bool
     track: NotRequired[int | None]
     """Unique within a scene. Objects stored before scenes had tracks lack the key."""
+    keyframe: NotRequired[bool]
 
 
 class StoredObject(EditedObject):
@@ -50,7 +55,7 @@ class Proposal(Base):
     shown: Mapped[list[Any]] = mapped_column(Packed)
     candidates: Mapped[list[Any]] = mapped_column(Packed)
     lacks_detections: Mapped[bool]
-    """Whether more detections have arrived since."""
+    """Whether more detections, or corrections of its neighbours, have arrived since."""
 
 
 class Draft(Base):

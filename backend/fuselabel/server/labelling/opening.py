@@ -6,38 +6,41 @@ from sqlalchemy.orm import Session, aliased
 from fuselabel.server.accounts.models import User
 from fuselabel.server.database.dialects import now
 from fuselabel.server.frames.models import Frame, FrameStatus
-from fuselabel.server.labelling.leases import take_lease
+from fuselabel.server.labelling.leases import IS_ITS_SCENE, Lease
 from fuselabel.server.labelling.models import Draft, EditedObject, Origin, Proposal, StoredObject
 from fuselabel.server.labelling.proposals import propose_afresh
+from fuselabel.server.labelling.queue import Queue
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.labelling.schemas import DraftObject, ProposedObject, Task, TaskObject
 from fuselabel.server.projects.setup import Setup
+from fuselabel.server.scenes.models import Scene
+from fuselabel.server.scenes.neighbours import frames_beside
 
 _other = aliased(Frame)
 _sibling = select(_other.id).where(_other.project_id == Frame.project_id).limit(1)
-_waiting = _sibling.with_only_columns(_other.media_id).where(
-    _other.status == FrameStatus.TODO, _other.leased_by.is_(None), _other.id != Frame.id
-)
 _holder = select(User.name).where(User.id == Frame.leased_by, Frame.leased_until >= now())
+_scene_holder = (
+    select(User.name)
+    .join(Scene, User.id == Scene.leased_by)
+    .where(IS_ITS_SCENE, Scene.leased_until >= now())
+)
 SURROUNDINGS = select(
     _sibling.where(_other.id < Frame.id).order_by(_other.id.desc()).label("previous_id"),
     _sibling.where(_other.id > Frame.id).order_by(_other.id).label("next_id"),
-    _waiting.order_by(_other.id).label("upcoming_media"),
-    _waiting.with_only_columns(_other.cameras).order_by(_other.id).label("upcoming_cameras"),
     _holder.label("holder"),
+    _scene_holder.label("scene_holder"),
     exists().where(Draft.frame_id == Frame.id).label("has_drafts"),
 ).where(Frame.id == bindparam("frame_id"))
 
 
 def open_frame(
-    session: Session, *, setup: Setup, frame: Frame, user_id: int, lease_seconds: float
+    session: Session, *, setup: Setup, frame: Frame, user_id: int, lease: Lease | None
 ) -> Task:
-    """The frame must be locked."""
+    """The frame must be locked. With no `lease`, someone else holds it."""
     around = session.execute(SURROUNDINGS, {"frame_id": frame.id}).one()
-    leased = take_lease(session, frame_id=frame.id, user_id=user_id, seconds=lease_seconds)
     # Boxes must never move under someone's cursor, nor under their draft.
-    frozen = frame.revision or around.has_drafts or not leased
-    proposal = session.get(Proposal, frame.id) if frozen or around.holder else None
+    frozen = frame.revision or around.has_drafts or (not lease and around.holder)
+    proposal = session.get(Proposal, frame.id) if frozen or lease == Lease.RENEWED else None
     if not frame.revision and (proposal is None or proposal.lacks_detections):
         kept = proposal if frozen else None
         proposal = propose_afresh(session, setup=setup, frame=frame, kept=kept)
@@ -49,11 +52,16 @@ def open_frame(
         objects = [_checked(setup, entry, unused.pop(entry["id"], None)) for entry in stored]
         candidates = list(unused.values())
     draft = session.get(Draft, (frame.id, user_id)) if around.has_drafts else None
+    previous_id, next_id = around.previous_id, around.next_id
+    if frame.scene is not None:
+        previous_id, next_id = (_step(session, frame, direction) for direction in (-1, 1))
+    upcoming = Queue(session, project_id=setup.id, user_id=user_id).fresh()
     return {
         "frame": {
             "id": frame.id,
             "project_id": frame.project_id,
             "name": frame.name,
+            "scene": frame.scene,
             "revision": frame.revision,
             "status": FrameStatus(frame.status),
             "media": frame.media_id,
@@ -61,9 +69,9 @@ def open_frame(
             "height": frame.height,
             "cameras": frame.cameras or [],
             "error": frame.error,
-            "held_by": None if leased else around.holder,
-            "previous_id": around.previous_id,
-            "next_id": around.next_id,
+            "held_by": None if lease else around.holder or around.scene_holder,
+            "previous_id": previous_id,
+            "next_id": next_id,
         },
         "objects": objects,
         "candidates": candidates,
@@ -74,15 +82,19 @@ def open_frame(
             "version": draft.version,
             "objects": [_labelled(setup, entry) for entry in draft.objects],
         },
-        "upcoming_media": around.upcoming_media,
-        "upcoming_photos": [camera["media"] for camera in around.upcoming_cameras or []],
+        "upcoming_media": upcoming.media_id if upcoming else None,
+        "upcoming_photos": [camera["media"] for camera in (upcoming and upcoming.cameras) or []],
     }
+
+
+def _step(session: Session, frame: Frame, direction: int) -> int | None:
+    return next((one.id for one in frames_beside(session, frame=frame, count=direction)), None)
 
 
 def _labelled(setup: Setup, entry: EditedObject) -> DraftObject:
     class_id = entry["class_id"]
     label = None if class_id is None else setup.class_names[class_id]
-    return {"track": None, **entry, "label": label}
+    return {"track": None, "keyframe": False, **entry, "label": label}
 
 
 def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
@@ -93,7 +105,8 @@ def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
         "ignore": False,
         "attributes": {},
         "confirmed": False,
-        "origin": Origin.PROPOSED,
+        "keyframe": False,
+        "origin": Origin(entry.get("origin", Origin.PROPOSED)),
     }
 
 

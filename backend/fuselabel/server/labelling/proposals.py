@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel import fusion
 from fuselabel.geometry import match_boxes
+from fuselabel.server.cues.service import prepare_cues, renew_cues
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import replace_rows
 from fuselabel.server.detectors.evidence import load_evidence
@@ -17,10 +18,13 @@ from fuselabel.server.frames.models import LACKS_PREVIEW, Frame
 from fuselabel.server.frames.preview import pack_preview, store_previews
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
-from fuselabel.server.labelling.models import Proposal
+from fuselabel.server.labelling.models import Origin, Proposal
 from fuselabel.server.labelling.schemas import ProposedObject, Source
 from fuselabel.server.learning.knowledge import Knowledge, current_knowledge
 from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.scenes.interpolation import interpolated_boxes, overlay
+from fuselabel.server.scenes.neighbours import window_of, with_neighbours
+from fuselabel.server.scenes.tracks import tracks_of
 
 PREVIEW_BATCH = 200
 
@@ -31,6 +35,8 @@ def preview_frames(database: Database, project_id: int) -> None:
         setup = load_setup(session, project_id=project_id)
         waiting = select(Frame).where(Frame.project_id == project_id, text(LACKS_PREVIEW))
         frames = session.scalars(waiting.order_by(Frame.id).limit(PREVIEW_BATCH)).all()
+    prepare_cues(database, setup=setup, frames=frames)
+    with database.read() as session:
         evidence = load_evidence(session, setup=setup, frames=frames)
         with current_knowledge(session, project_id=project_id) as knowledge:
             previews = {i: _preview(_fuse(setup, knowledge, evidence[i])) for i in evidence}
@@ -48,23 +54,45 @@ def propose_afresh(
 
     What a `kept` proposal holds stays as it is; anything new is only offered, as a candidate.
     """
-    evidence = load_evidence(session, setup=setup, frames=[frame])[frame.id]
+    renew_cues(session, setup=setup, frames=[frame])
+    evidence = load_evidence(session, setup=setup, frames=[frame])
+    interpolated = []
+    if frame.scene is not None:
+        windows = {frame.id: window_of(session, frame=frame)}
+        evidence = with_neighbours(
+            session, setup=setup, windows=windows, evidence=evidence, corrections={}
+        )
+        interpolated = interpolated_boxes(session, frame_ids=[frame.id])[frame.id]
     with current_knowledge(session, project_id=setup.id) as knowledge:
-        fused = _fuse(setup, knowledge, evidence)
-    objects = _spell_out(setup, frame.id, evidence, fused)
+        fused = _fuse(setup, knowledge, evidence[frame.id])
+        model_is_outdated = knowledge.claim_refit()
+    objects = _spell_out(setup, frame.id, evidence[frame.id], fused)
+    shown = list(compress(objects, fused.shown))
+    overlay(frame.id, shown, interpolated)
+    in_use = tracks_of(shown)
+    candidates = [e for e in compress(objects, ~fused.shown) if e["track"] not in in_use]
     if kept is None:
-        shown = list(compress(objects, fused.shown))
-        candidates = list(compress(objects, ~fused.shown))
         frame.preview, frame.flagged_count = _preview(fused)
     else:
-        old = [*kept.shown, *kept.candidates]
-        old_boxes = np.array([entry["box"] for entry in old]).reshape(-1, setup.box_length)
-        unmatched, old_ids = match_boxes(fused.boxes, old_boxes)[0] < 0, {e["id"] for e in old}
-        new = [entry for entry in compress(objects, unmatched) if entry["id"] not in old_ids]
+        new = _unlike([*shown, *candidates], [*kept.shown, *kept.candidates], setup.box_length)
         shown, candidates = kept.shown, [*new, *kept.candidates]
-    values = {"shown": shown, "candidates": candidates, "lacks_detections": False}
+    # What was kept is still out of date, should the draft that froze it be thrown away.
+    values = {"shown": shown, "candidates": candidates, "lacks_detections": kept is not None}
     replace_rows(session, Proposal, [{"frame_id": frame.id, **values}])
+    if model_is_outdated:
+        enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
     return Proposal(**values)
+
+
+def _unlike(
+    new: list[ProposedObject], old: list[ProposedObject], box_length: int
+) -> list[ProposedObject]:
+    new_boxes, old_boxes = (
+        np.array([entry["box"] for entry in entries], float).reshape(-1, box_length)
+        for entries in (new, old)
+    )
+    unmatched, old_ids = match_boxes(new_boxes, old_boxes)[0] < 0, {entry["id"] for entry in old}
+    return [entry for entry in compress(new, unmatched) if entry["id"] not in old_ids]
 
 
 def _fuse(setup: Setup, knowledge: Knowledge, evidence: fusion.Frame) -> fusion.Proposal:
@@ -82,11 +110,12 @@ def _spell_out(
     setup: Setup, frame_id: int, evidence: fusion.Frame, fused: fusion.Proposal
 ) -> list[ProposedObject]:
     columns = (fused.boxes, fused.labels, fused.flags, fused.confidence, fused.members)
-    others = (fused.alternatives, fused.alternative_probabilities)
+    others = (fused.alternatives, fused.alternative_probabilities, fused.tracks)
     rows = zip(*(column.tolist() for column in (*columns, *others)), strict=True)
-    return [
+    objects: list[ProposedObject] = [
         {
-            "id": _object_id(frame_id, members, label),
+            "id": _object_id(frame_id, members, label, track, box),
+            "track": None if track == fusion.NO_TRACK else track,
             "class_id": label,
             "box": box,
             "flags": [str(flag.name).lower() for flag in fusion.Flag(flags)],
@@ -102,8 +131,11 @@ def _spell_out(
                 if row >= 0
             ],
         }
-        for box, label, flags, confidence, members, classes, probabilities in rows
+        for box, label, flags, confidence, members, classes, probabilities, track in rows
     ]
+    for entry in compress(objects, fused.carried):
+        entry["origin"] = Origin.CARRIED
+    return objects
 
 
 def _source(detector_id: int, detections: fusion.Detections, row: int) -> Source:
@@ -115,7 +147,12 @@ def _source(detector_id: int, detections: fusion.Detections, row: int) -> Source
     }
 
 
-def _object_id(frame_id: int, members: list[int], label: int) -> str:
+def _object_id(frame_id: int, members: list[int], label: int, track: int, box: list[float]) -> str:
     """The same raw boxes give the same id, so edits made offline still match after a new fusing."""
-    digest = hashlib.blake2b(f"{frame_id}{members}{label}".encode(), digest_size=16).digest()
+    key = f"{frame_id}{members}{label}"
+    if track != fusion.NO_TRACK:
+        key += f" {track}"
+    elif max(members, default=-1) < 0:
+        key += str(box)
+    digest = hashlib.blake2b(key.encode(), digest_size=16).digest()
     return str(uuid.UUID(bytes=digest, version=4))

@@ -3,8 +3,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from fuselabel.errors import ConflictError
-from fuselabel.server.detectors.scheduling import hurry_next_frames, hurry_open_frame
-from fuselabel.server.labelling import drafts, leases, opening, submit
+from fuselabel.server.detectors.scheduling import hurry_open_frame
+from fuselabel.server.labelling import drafts, leases, opening, queue, submit
 from fuselabel.server.labelling.schemas import (
     DraftIn,
     DraftSaved,
@@ -34,17 +34,14 @@ def next_frame(
     """Lease the next frame of the queue, fused with all that has been learned so far."""
     with server.database.write() as session:
         setup = load_setup(session, project_id=project_id)
-        frame = leases.lock_next_frame(
-            session, project_id=project_id, user_id=caller.id, resume=resume, skipped=skipped
-        )
-        if setup.runs_models:
-            hurry_next_frames(session, project_id=project_id)
-        if frame is None:
-            return Response(status_code=204)
         seconds = server.settings.lease_seconds
-        return opening.open_frame(
-            session, setup=setup, frame=frame, user_id=caller.id, lease_seconds=seconds
+        leased = queue.lease_next(
+            session, setup=setup, user_id=caller.id, seconds=seconds, resume=resume, skipped=skipped
         )
+        if leased is None:
+            return Response(status_code=204)
+        frame, lease = leased
+        return opening.open_frame(session, setup=setup, frame=frame, user_id=caller.id, lease=lease)
 
 
 @router.put("/frames/{frame_id}/annotation")
@@ -65,9 +62,8 @@ def open_frame(frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller
         setup = load_setup(session, project_id=frame.project_id)
         hurry_open_frame(session, frame=frame)
         seconds = server.settings.lease_seconds
-        return opening.open_frame(
-            session, setup=setup, frame=frame, user_id=caller.id, lease_seconds=seconds
-        )
+        lease = leases.take_lease(session, frame=frame, user_id=caller.id, seconds=seconds)
+        return opening.open_frame(session, setup=setup, frame=frame, user_id=caller.id, lease=lease)
 
 
 @router.put("/frames/{frame_id}/draft")
@@ -96,7 +92,7 @@ def renew_lease(frame_id: PathBigId, server: CurrentServer, caller: CurrentCalle
     with server.database.write() as session:
         frame = leases.lock_frame(session, frame_id=frame_id)
         seconds = server.settings.lease_seconds
-        if not leases.take_lease(session, frame_id=frame.id, user_id=caller.id, seconds=seconds):
+        if not leases.take_lease(session, frame=frame, user_id=caller.id, seconds=seconds):
             raise ConflictError(f"Someone else is working on {frame.name}.")
 
 

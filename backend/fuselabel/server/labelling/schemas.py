@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, NotRequired
 from uuid import UUID
 
 from pydantic import BaseModel, Field, StrictBool, StringConstraints
@@ -9,6 +9,9 @@ from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.models import EditedObject, Origin
 
+# The largest integer that JavaScript holds exactly.
+MAX_TRACK = 2**53 - 1
+Track = Annotated[int, Field(ge=0, le=MAX_TRACK)]
 AttributeValue = (
     StrictBool
     | Annotated[int, Field(strict=True, ge=-MAX_BIG_ID, le=MAX_BIG_ID)]
@@ -17,18 +20,24 @@ AttributeValue = (
 )
 
 
-class ObjectIn(BaseModel):
+class Labelled(BaseModel):
+    label: Name | None = Field(None, description="The class's name; `class_id` may stand for it")
+    class_id: Id | None = None
+
+
+class ObjectIn(Labelled):
     """Other fields are ignored, so that an object can be sent back as it was received."""
 
     id: UUID
-    label: Name | None = Field(None, description="The class's name; `class_id` may stand for it")
-    class_id: Id | None = None
     box: Box
     ignore: bool = Field(False, description="A region where nothing is labelled or learned")
     attributes: dict[Name, AttributeValue] = Field({}, max_length=100)
     confirmed: bool = Field(False, description="Someone looked at this box and found it right")
-    track: Id | None = Field(
+    track: Track | None = Field(
         None, description="The same on each frame of a scene. Left out, the server finds it"
+    )
+    keyframe: bool | None = Field(
+        None, description="Interpolation keeps this box. Left out: whether it was moved or drawn"
     )
 
 
@@ -85,6 +94,9 @@ class ProposedObject(Evidence):
     id: str
     class_id: int
     box: list[float]
+    track: NotRequired[int | None]
+    origin: NotRequired[Origin]
+    """Only if it is carried or interpolated."""
 
 
 class DraftObject(EditedObject):
@@ -105,6 +117,7 @@ class TaskFrame(TypedDict):
     id: int
     project_id: int
     name: str
+    scene: str | None
     revision: int
     status: FrameStatus
     media: str

@@ -1,41 +1,41 @@
 """Submitting a frame: the revision and all that it teaches, in one transaction."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
+from fuselabel import fusion
 from fuselabel.server.detectors.evidence import load_evidence
-from fuselabel.server.frames.models import FrameStatus
+from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import pack_preview
 from fuselabel.server.labelling.conflicts import stale_base
 from fuselabel.server.labelling.drafts import remove_draft
-from fuselabel.server.labelling.leases import lock_frame
-from fuselabel.server.labelling.models import (
-    EditedObject,
-    Origin,
-    Proposal,
-    Revision,
-    StoredObject,
-)
+from fuselabel.server.labelling.leases import lock_with_scene
+from fuselabel.server.labelling.models import Proposal, Revision, StoredObject
 from fuselabel.server.labelling.objects import check_objects
-from fuselabel.server.labelling.schemas import ProposedObject, Submission
+from fuselabel.server.labelling.origins import with_origins
+from fuselabel.server.labelling.revisions import latest_objects
+from fuselabel.server.labelling.schemas import Submission
 from fuselabel.server.learning.examples import to_correction
 from fuselabel.server.learning.lessons import learn_submission
-from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.scenes import tracks
+from fuselabel.server.scenes.models import Scene
+from fuselabel.server.scenes.neighbours import frames_beside, with_neighbours
 
-# Clients may round the numbers of a box that nobody touched.
-UNMOVED_WITHIN = {4: 0.051, 7: 0.00051}
 
-
-def submit(session: Session, *, frame_id: int, user_id: int, submission: Submission) -> int:
-    frame = lock_frame(session, frame_id=frame_id)
+def submit(
+    session: Session, *, frame_id: int, user_id: int, submission: Submission, imported: bool = False
+) -> int:
+    """`imported` labels keep the tracks that they have, get no others, and replace no draft."""
+    frame, scene = lock_with_scene(session, frame_id=frame_id)
     setup = load_setup(session, project_id=frame.project_id)
     objects = check_objects(setup, submission.objects)
     digest = hashlib.sha256(msgspec.msgpack.encode(objects, order="sorted")).digest()
-    number = submission.base_revision + 1
     if submission.base_revision != frame.revision:
         same_request = select(Revision.id).where(
             Revision.frame_id == frame_id,
@@ -44,41 +44,88 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
         )
         if session.scalar(same_request) is None:
             raise stale_base(frame, submission.base_revision)
-        return number
+        return submission.base_revision + 1
 
-    remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
-    stored = _with_origins(objects, session.get(Proposal, frame_id))
-    revision = {"project_id": setup.id, "frame_id": frame_id, "number": number, "user_id": user_id}
-    session.execute(insert(Revision), {**revision, "request_digest": digest, "objects": stored})
+    if not imported:
+        remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
+    proposal = session.get(Proposal, frame_id)
+    last = latest_objects(session, frame_ids=[frame_id])[frame_id] if frame.revision else []
+    if scene:
+        tracks.check_once_each(objects)
+        tracks.reserve_given(scene, objects)
+    if not imported:
+        proposed = [*proposal.candidates, *proposal.shown] if proposal else []
+        tracks.inherit_tracks(objects, [*proposed, *last])
+    stored = with_origins(objects, proposal, last)
     evidence = load_evidence(session, setup=setup, frames=[frame])[frame_id]
-    correction = to_correction(stored, setup.box_length)
-    frame.revision, frame.status = number, FrameStatus.DONE
+    if scene:
+        window = _window(session, frame)
+        _outdate_proposals(session, window)
+        if not imported:
+            _link(session, setup, scene, stored, {frame_id: window}, {frame_id: evidence})
+    frame.status = FrameStatus.DONE
     frame.leased_by = frame.leased_until = None
-    frame.preview, frame.flagged_count = pack_preview(
-        correction.boxes, correction.labels, np.zeros_like(correction.labels)
+    [correction] = append_revisions(
+        session, setup=setup, scene=scene, user_id=user_id, digest=digest, objects={frame: stored}
     )
     learn_submission(session, setup=setup, frame=frame, example=(evidence, correction))
-    return number
+    return frame.revision
 
 
-def _with_origins(objects: list[EditedObject], proposal: Proposal | None) -> list[StoredObject]:
-    shown = {entry["id"]: entry for entry in proposal.shown} if proposal else {}
-    hidden = {entry["id"]: entry for entry in proposal.candidates} if proposal else {}
-    return [
-        {**entry, "origin": _origin(entry, shown.get(entry["id"]), hidden.get(entry["id"]))}
-        for entry in objects
-    ]
+def append_revisions(
+    session: Session,
+    *,
+    setup: Setup,
+    scene: Scene | None,
+    user_id: int,
+    digest: bytes,
+    objects: Mapping[Frame, list[StoredObject]],
+) -> list[fusion.Correction]:
+    """Give locked frames their next revisions. The caller sees to it that they are learned."""
+    common = {"project_id": setup.id, "user_id": user_id, "request_digest": digest}
+    rows, corrections = [], []
+    for frame, stored in objects.items():
+        frame.revision += 1
+        rows.append({**common, "frame_id": frame.id, "number": frame.revision, "objects": stored})
+        corrections.append(correction := to_correction(stored, setup.box_length))
+        frame.preview, frame.flagged_count = pack_preview(
+            correction.boxes, correction.labels, np.zeros_like(correction.labels)
+        )
+    session.execute(insert(Revision), rows)
+    if scene:
+        by_id = {frame.id: stored for frame, stored in objects.items()}
+        tracks.record_sightings(session, scene=scene, objects=by_id)
+    return corrections
 
 
-def _origin(
-    entry: EditedObject, shown: ProposedObject | None, hidden: ProposedObject | None
-) -> Origin:
-    proposed = shown or hidden
-    if proposed is None or entry["ignore"]:
-        return Origin.DRAWN
-    shift = max(abs(new - old) for new, old in zip(entry["box"], proposed["box"], strict=True))
-    if shift > UNMOVED_WITHIN[len(entry["box"])]:
-        return Origin.MOVED
-    if entry["class_id"] != proposed["class_id"]:
-        return Origin.RELABELLED
-    return Origin.CONFIRMED if entry["confirmed"] or hidden else Origin.ACCEPTED
+def _window(session: Session, frame: Frame) -> list[Frame]:
+    """The frames that this one is a neighbour of, and those that are its own."""
+    reach = max(fusion.FRAMES_BEFORE, fusion.FRAMES_AFTER)
+    before = frames_beside(session, frame=frame, count=-reach)
+    return [*before, frame, *frames_beside(session, frame=frame, count=reach)]
+
+
+def _outdate_proposals(session: Session, frames: Sequence[Frame]) -> None:
+    unchecked = Proposal.frame_id.in_([frame.id for frame in frames if not frame.revision])
+    outdate = update(Proposal).where(unchecked).values(lacks_detections=True)
+    session.execute(outdate, execution_options={"synchronize_session": False})
+
+
+def _link(
+    session: Session,
+    setup: Setup,
+    scene: Scene,
+    stored: list[StoredObject],
+    windows: Mapping[int, list[Frame]],
+    evidence: Mapping[int, fusion.Frame],
+) -> None:
+    """Join each object without a track to a neighbour's, or begin a new one."""
+    real = [entry for entry in stored if not entry["ignore"]]
+    if all(entry.get("track") is not None for entry in real):
+        return
+    [frame] = with_neighbours(
+        session, setup=setup, windows=windows, evidence=evidence, corrections={}
+    ).values()
+    linked = fusion.link_tracks(frame, to_correction(real, setup.box_length))
+    for entry, track in zip(real, linked.tolist(), strict=True):
+        entry["track"] = tracks.new_track(scene) if track == fusion.NO_TRACK else track

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from fuselabel import fusion
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import Frame
-from fuselabel.server.labelling.models import Origin, StoredObject
+from fuselabel.server.labelling.models import MEASURED, StoredObject
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.projects.setup import Setup
 
@@ -18,11 +18,13 @@ Example = tuple[fusion.Frame, fusion.Correction]
 def to_correction(objects: Sequence[StoredObject], box_length: int) -> fusion.Correction:
     real = [entry for entry in objects if not entry["ignore"]]
     ignored = [entry["box"] for entry in objects if entry["ignore"]]
+    tracks = [entry.get("track") for entry in real]
     return fusion.Correction(
         boxes=np.array([entry["box"] for entry in real], float).reshape(-1, box_length),
         labels=np.array([entry["class_id"] for entry in real], np.int64),
-        measured=np.array([e["origin"] in (Origin.MOVED, Origin.DRAWN) for e in real], bool),
+        measured=np.array([entry["origin"] in MEASURED for entry in real], bool),
         ignored=np.array(ignored, float).reshape(-1, box_length),
+        tracks=np.array([fusion.NO_TRACK if t is None else t for t in tracks], np.int64),
     )
 
 

@@ -20,7 +20,14 @@ class Knowledge:
     model: fusion.Model | None = None
     model_version: int = 0
     model_frame_count: int = 0
+    refit_requested: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def claim_refit(self) -> bool:
+        """True once, if the stored model has an older format. Fusion uses its priors meanwhile."""
+        due = self.model is not None and self.model.predictors is None and not self.refit_requested
+        self.refit_requested |= due
+        return due
 
 
 @contextmanager

@@ -1,8 +1,12 @@
 """Background learning. Each task is safe to run twice, and works in short transactions."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
 
 from fuselabel import fusion
+from fuselabel.server.cues.service import prepare_cues
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import upsert
 from fuselabel.server.frames.models import Frame, FrameStatus
@@ -10,10 +14,11 @@ from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.models import Revision
 from fuselabel.server.labelling.revisions import IS_LATEST
-from fuselabel.server.learning.examples import load_examples
+from fuselabel.server.learning.examples import Example, load_examples
 from fuselabel.server.learning.lessons import relearn
 from fuselabel.server.learning.models import CountChange, FittedModel, Lesson
-from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.projects.setup import Setup, load_setup
+from fuselabel.server.scenes.neighbours import load_windows, with_neighbours
 
 RECOUNT_BATCH = 100
 # A process that lags by fewer changes than this catches up without reading the whole again.
@@ -21,16 +26,18 @@ CHANGES_KEPT = 100
 
 
 def refit(database: Database, project_id: int) -> None:
-    with database.snapshot() as session:
+    with database.read() as session:
         setup = load_setup(session, project_id=project_id)
-        latest = session.scalars(
+        frames = session.scalars(
             select(Frame)
             .join(Revision, IS_LATEST)
             .where(Revision.project_id == project_id)
             .order_by(Revision.id.desc())
             .limit(fusion.FIT_WINDOW)
-        ).all()
-        examples = load_examples(session, setup=setup, frames=latest[::-1])
+        ).all()[::-1]
+    prepare_cues(database, setup=setup, frames=frames)
+    with database.snapshot() as session:
+        examples = _in_their_scenes(session, setup, frames)
     model = fusion.fit(examples, setup.bank, setup.project.fusion) if examples else None
     fitted = {
         "content": model.to_bytes() if model else None,
@@ -44,6 +51,17 @@ def refit(database: Database, project_id: int) -> None:
                 index_elements=["project_id"], set_={"version": FittedModel.version + 1, **fitted}
             )
         )
+
+
+def _in_their_scenes(session: Session, setup: Setup, frames: Sequence[Frame]) -> list[Example]:
+    examples = load_examples(session, setup=setup, frames=frames)
+    evidence = {frame.id: example[0] for frame, example in zip(frames, examples, strict=True)}
+    corrections = {frame.id: example[1] for frame, example in zip(frames, examples, strict=True)}
+    windows = load_windows(session, frames=frames)
+    evidence = with_neighbours(
+        session, setup=setup, windows=windows, evidence=evidence, corrections=corrections
+    )
+    return [(evidence[frame.id], corrections[frame.id]) for frame in frames]
 
 
 def recount(database: Database, project_id: int) -> None:

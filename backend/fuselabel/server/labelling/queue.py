@@ -1,0 +1,191 @@
+"""Which frame a person gets next.
+
+The queue follows `QUEUE_ORDER`. Where it comes to a scene, that scene's frames of the same rank are
+served in their own order, to one person.
+"""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, exists, func, or_, select
+from sqlalchemy.orm import Session
+
+from fuselabel.server.database.connection import process_cache
+from fuselabel.server.database.dialects import now, take_turns
+from fuselabel.server.detectors.scheduling import FRAMES_AHEAD, hurry_frames, hurry_next_frames
+from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
+from fuselabel.server.frames.rig import Camera
+from fuselabel.server.labelling.leases import (
+    IS_FREE,
+    Lease,
+    lock_frame,
+    release_idle_scenes,
+    take_lease,
+)
+from fuselabel.server.labelling.models import Draft
+from fuselabel.server.projects.setup import Setup
+from fuselabel.server.scenes.models import Scene
+from fuselabel.server.scenes.order import SCENE_ORDER, WAITS_IN_SCENE
+
+# Past this many leaps the scenes in the way are finely interleaved, and a scan is quicker.
+MAX_LEAPS = 16
+
+
+class Place(NamedTuple):
+    id: int
+    scene: str | None
+    queue_rank: int
+    status: str
+    leased_until: float | None
+    media_id: str
+    cameras: list[Camera] | None
+
+
+_IN_PROJECT = Frame.project_id == bindparam("project_id")
+_FRAMES = select(*(getattr(Frame, name) for name in Place._fields)).where(_IN_PROJECT).limit(1)
+_FREE = _FRAMES.where(IS_FREE)
+_OUTSIDE = or_(Frame.scene.is_(None), Frame.scene.not_in(bindparam("passed", expanding=True)))
+_QUEUED = _FREE.where(Frame.status == bindparam("status")).order_by(*QUEUE_ORDER)
+# SQLite cannot seek to a pair of values that ends in a row id, so a place takes two queries.
+_IN_RANK = _QUEUED.where(Frame.queue_rank == bindparam("rank"), Frame.id >= bindparam("frame_id"))
+_PAST_RANK = _QUEUED.where(Frame.queue_rank > bindparam("rank"))
+_FRONT = _FREE.where(Frame.scene == bindparam("scene"), WAITS_IN_SCENE).order_by(
+    Frame.queue_rank, *SCENE_ORDER
+)
+_LEASES = select(Scene.name, Scene.leased_by, Scene.leased_rank).where(
+    Scene.project_id == bindparam("project_id"),
+    Scene.leased_by.is_not(None),
+    or_(Scene.leased_by == bindparam("user_id"), Scene.leased_until >= now()),
+)
+_LEASES = _LEASES.order_by(Scene.leased_until.desc())
+
+
+class Queue:
+    """A project's queue as one person sees it. Looking changes nothing."""
+
+    def __init__(self, session: Session, *, project_id: int, user_id: int) -> None:
+        self.session, self.project_id, self.user_id = session, project_id, user_id
+        leases = session.execute(_LEASES, {"project_id": project_id, "user_id": user_id}).all()
+        self.own = {name: rank for name, holder, rank in leases if holder == user_id}
+        self.taken = [name for name, holder, _ in leases if holder != user_id]
+        self.stalled: list[str] = []
+        """The scenes met so far whose next frame awaits detection."""
+
+    def unfinished(self) -> Place | None:
+        is_unfinished = Frame.status.in_([FrameStatus.TODO, FrameStatus.STARTED])
+        leased = _FRAMES.where(Frame.leased_by == self.user_id, is_unfinished)
+        has_draft = exists().where(Draft.frame_id == Frame.id, Draft.user_id == self.user_id)
+        drafted = _FREE.where(Frame.status == FrameStatus.STARTED, has_draft)
+        return self._untaken(leased.order_by(Frame.leased_until.desc())) or self._untaken(
+            drafted.order_by(*QUEUE_ORDER)
+        )
+
+    def fresh(self) -> Place | None:
+        fronts = [front for name in self.own if (front := self._front(name))]
+        own = min(fronts, key=lambda front: front.queue_rank, default=None)
+        if own is None:
+            # Someone else's abandoned draft comes last, to give its author time to return.
+            return self._head(FrameStatus.TODO) or self._head(FrameStatus.STARTED)
+        if own.queue_rank == self.own[str(own.scene)] != UNRANKED:
+            return own
+        return self._head(FrameStatus.TODO, before_rank=own.queue_rank) or own
+
+    def skipped(self) -> Place | None:
+        skipped = _FREE.where(Frame.status == FrameStatus.SKIPPED)
+        return self._untaken(skipped.order_by(Frame.skipped_at))
+
+    def hurry(self, frame: Frame | None) -> None:
+        """Have the frames detected that this person will need, wherever they are in the queue."""
+        hurry_next_frames(self.session, project_id=self.project_id)
+        scenes = {*self.stalled, frame.scene if frame else None}
+        if frame is None and (head := self._first_outside(self.taken, FrameStatus.DETECTING)):
+            scenes.add(head.scene)
+            hurry_frames(self.session, frame_ids=[head.id])
+        ahead = _FRONT.with_only_columns(Frame.id).limit(FRAMES_AHEAD)
+        for scene in scenes - {None}:
+            found = self.session.scalars(ahead, {"project_id": self.project_id, "scene": scene})
+            hurry_frames(self.session, frame_ids=found.all())
+
+    def _head(self, status: FrameStatus, before_rank: int = UNRANKED + 1) -> Place | None:
+        while True:
+            head = self._first_outside([*self.taken, *self.own, *self.stalled], status, before_rank)
+            if head is None or head.scene is None:
+                return head
+            if front := self._front(head.scene):
+                return front
+            if head.scene not in self.stalled:
+                self.stalled.append(head.scene)
+
+    def _front(self, scene: str) -> Place | None:
+        front = self._first(_FRONT, scene=scene)
+        if front and front.status == FrameStatus.DETECTING:
+            self.stalled.append(scene)
+            return None
+        return front
+
+    def _first_outside(
+        self, passed: Collection[str], status: FrameStatus, before_rank: int = UNRANKED + 1
+    ) -> Place | None:
+        head, leaps = self._first(_QUEUED, status=status), 0
+        while head and head.queue_rank < before_rank:
+            if head.scene not in passed:
+                return head
+            leaps += 1
+            in_rank, past_rank = _IN_RANK, _PAST_RANK
+            if leaps > MAX_LEAPS:
+                in_rank = in_rank.where(_OUTSIDE)
+                past_rank = past_rank.where(_OUTSIDE, Frame.queue_rank < before_rank)
+            place = {"status": status, "rank": head.queue_rank, "passed": list(passed)}
+            head = self._first(in_rank, frame_id=self._end_of_run(head), **place) or self._first(
+                past_rank, **place
+            )
+        return None
+
+    def _end_of_run(self, first: Place) -> int:
+        """An id up to which all of the project's frames, from this one on, are in its scene.
+
+        Frames keep their scene and ids only rise, so the answer holds for ever.
+        """
+        cache: dict[Any, list[range]] = process_cache(self.session, "runs of scenes")
+        runs = cache.setdefault((self.project_id, first.scene), [])
+        if not (run := next((run for run in runs if first.id in run), None)):
+            ids = select(Frame.id).where(Frame.project_id == self.project_id)
+            foreign = ids.where(Frame.id > first.id, Frame.scene.is_distinct_from(first.scene))
+            end = func.coalesce(
+                foreign.order_by(Frame.id).limit(1).scalar_subquery(),
+                ids.order_by(Frame.id.desc()).limit(1).scalar_subquery() + 1,
+            )
+            runs.append(run := range(first.id, self.session.scalars(select(end)).one()))
+        return run.stop
+
+    def _untaken(self, query: Select[Any]) -> Place | None:
+        return self._first(query.where(_OUTSIDE), passed=self.taken)
+
+    def _first(self, query: Select[Any], **values: object) -> Place | None:
+        row = self.session.execute(query, {"project_id": self.project_id, **values}).first()
+        return Place(*row) if row else None
+
+
+def lease_next(
+    session: Session, *, setup: Setup, user_id: int, seconds: float, resume: bool, skipped: bool
+) -> tuple[Frame, Lease] | None:
+    """Lock and lease the person's next frame, and give back the scenes that they leave for it."""
+    # A caller that loses a frame goes on with its lock held, so two at once could deadlock.
+    take_turns(session, key=setup.id)
+    while True:
+        queue = Queue(session, project_id=setup.id, user_id=user_id)
+        place = (queue.unfinished() if resume else None) or queue.fresh()
+        place = place or (queue.skipped() if skipped else None)
+        if place is None:
+            queue.hurry(None)
+            return None
+        frame = lock_frame(session, frame_id=place.id)
+        if (frame.status, frame.leased_until) != (place.status, place.leased_until):
+            continue
+        if lease := take_lease(session, frame=frame, user_id=user_id, seconds=seconds):
+            if left := set(queue.own) - {frame.scene}:
+                where = (Scene.project_id == setup.id) & Scene.name.in_(left)
+                release_idle_scenes(session, user_id=user_id, where=where)
+            if setup.runs_models:
+                queue.hurry(frame)
+            return frame, lease
