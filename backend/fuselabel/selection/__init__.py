@@ -3,7 +3,7 @@
 The map is in `fuselabel.selection.layout`, which alone needs Numba.
 """
 
-from fuselabel.selection.clustering import cluster
+from fuselabel.selection.linkage import cluster
 from fuselabel.selection.mix import pick_mixed
 from fuselabel.selection.pool import Images, Objects, Pool
 from fuselabel.selection.thresholds import near_duplicates, suggest_threshold

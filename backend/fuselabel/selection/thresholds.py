@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuselabel.selection.clustering import cluster
+from fuselabel.selection.linkage import cluster
 from fuselabel.selection.vectors import (
     SAMPLE,
     Indices,

@@ -8,7 +8,7 @@ from collections.abc import Collection
 import numpy as np
 
 from fuselabel.errors import InputError
-from fuselabel.selection.clustering import cluster
+from fuselabel.selection.linkage import cluster
 from fuselabel.selection.pool import Images, Pool
 from fuselabel.selection.vectors import Indices, Vectors, similarities
 
