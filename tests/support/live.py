@@ -18,7 +18,12 @@ FUSELABEL = str(Path(sys.executable).with_name("fuselabel"))
 
 def environment(**settings):
     """The developer's own server settings must not reach a test."""
-    kept = ("FUSELABEL_CACHE_DIR", "FUSELABEL_THREADS")
+    kept = (
+        "FUSELABEL_CACHE_DIR",
+        "FUSELABEL_THREADS",
+        "FUSELABEL_DEFAULT_EMBEDDER",
+        "FUSELABEL_MMDET3D_PYTHON",
+    )
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("FUSELABEL_") or k in kept}
     return inherited | {f"FUSELABEL_{name.upper()}": str(value) for name, value in settings.items()}
 

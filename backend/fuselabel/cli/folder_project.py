@@ -12,6 +12,7 @@ from fuselabel.server.projects.classes import add_class
 from fuselabel.server.projects.schemas import NewClass, NewProject
 from fuselabel.server.projects.service import create_project
 from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.settings import Settings
 
 
 class FolderProject:
@@ -31,12 +32,16 @@ class FolderProject:
         except ValidationError as error:
             raise InputError(describe(error.errors())) from None
 
-    def create_or_update(self, session: Session, *, default_bank: bool) -> int:
+    def create_or_update(self, session: Session, *, settings: Settings) -> int:
         project_id = find_folder_project(session, folder=self.folder.path)
         if project_id is None:
             key = folder_key(self.folder.path)
             return create_project(
-                session, new=self.wanted, default_bank=default_bank, source_folder=key
+                session,
+                new=self.wanted,
+                default_bank=settings.default_detectors,
+                default_embedder=settings.default_embedder,
+                source_folder=key,
             )
         setup = load_setup(session, project_id=project_id)
         if setup.project.kind != self.wanted.kind:
@@ -51,7 +56,7 @@ class FolderProject:
         for new in self.wanted.detectors or []:
             if new.spec not in known_specs:
                 add_detector(session, project_id=project_id, new=new)
-        if default_bank and not setup.runs_models:
+        if settings.default_detectors and not setup.runs_models:
             # No model loaded last time; the extra may have been installed, or the network be back.
             for detector in setup.project.detectors:
                 reload_detector(session, project_id=project_id, detector_id=detector.id)

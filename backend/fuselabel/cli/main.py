@@ -3,25 +3,28 @@ import sys
 
 import typer
 
-from fuselabel.cli import detector
+from fuselabel.cli import detector, rounds
 from fuselabel.cli.credentials import token
 from fuselabel.cli.detect import detect
+from fuselabel.cli.embedder import embedder
 from fuselabel.cli.replay import replay
+from fuselabel.cli.select import select
 from fuselabel.cli.serve import serve
 from fuselabel.cli.up import up
 from fuselabel.cli.worker import worker
 from fuselabel.errors import FuselabelError
 
 app = typer.Typer(
-    help="Label images with several detectors' fused boxes as the starting point.",
+    help="Label images and scans with several detectors' fused boxes as the starting point.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, serve, worker, detect, replay):
+for command in (up, token, serve, worker, detect, replay, embedder, select):
     app.command()(command)
 app.add_typer(detector.app, name="detector")
+app.add_typer(rounds.app, name="round")
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from fuselabel.cli.options import open_server
 from fuselabel.cli.serving import bind, broker_notifier, run_http
 from fuselabel.cli.terminal import Terminal
 from fuselabel.errors import InputError
+from fuselabel.points.warm_up import warm_up as warm_up_points
 from fuselabel.server.context import Server
 from fuselabel.server.jobs.dispatcher import dispatching
 from fuselabel.server.jobs.models import Queue
@@ -36,6 +37,7 @@ def run_everything(
         terminal = Terminal(server, project_id, project.folder if project else None)
         terminal.say("Starting. The first start compiles the fusion code, which takes a moment.")
         fusion.warm_up()
+        warm_up_points()
         link = sign_in_link(server, url, f"/projects/{project_id}" if project_id else "")
         pool = _local_pool(server, url, run_models)
         running.callback(pool.stop)
@@ -75,8 +77,7 @@ def _prepare(server: Server, project: FolderProject | None) -> int | None:
     with server.database.write() as session:
         restart_interrupted(session)
         forget_workers(session)
-        default_bank = server.settings.default_detectors
-        return project.create_or_update(session, default_bank=default_bank) if project else None
+        return project.create_or_update(session, settings=server.settings) if project else None
 
 
 def _local_pool(server: Server, url: str, run_models: bool) -> LocalPool:

@@ -14,6 +14,7 @@ def serve(
     """Serve the pages and the API for a team; `fuselabel worker` does the background work."""
     from fuselabel import fusion
     from fuselabel.cli.serving import bind, broker_notifier, run_http
+    from fuselabel.points.warm_up import warm_up as warm_up_points
     from fuselabel.server.jobs.dispatcher import dispatching
 
     settings = read_settings(data)
@@ -23,6 +24,7 @@ def serve(
     listener = bind(host, port)
     server = open_server(settings)
     fusion.warm_up()
+    warm_up_points()
     url = f"http://{host}:{listener.getsockname()[1]}"
     with dispatching(server.database, notify):
         run_http(server, listener, lambda: print(f"Serving on {url}", flush=True))

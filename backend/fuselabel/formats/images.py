@@ -51,8 +51,11 @@ def find_images(folder: Path) -> list[Path]:
     return find_files(folder, SUFFIXES)
 
 
-def open_image(content: bytes) -> Image.Image:
+def open_image(content: bytes, *, at_least: int | None = None) -> Image.Image:
+    """`at_least` lets a JPEG be decoded smaller, and so faster, down to this many pixels a side."""
     with _opened(content) as image:
+        if at_least:
+            image.draft("RGB", (at_least, at_least))
         return _upright_rgb(image)
 
 

@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     worker_token: SecretStr | None = Field(None, min_length=24)
     lease_seconds: float = Field(600, gt=0)
     default_detectors: bool = True
+    default_embedder: bool = True
 
     @property
     def database(self) -> URL:

@@ -64,7 +64,7 @@ export const isInUse = ({ status }: Detector) => status === "active" || status =
 
 /** The detectors that find boxes. A classifier only names the ones that people draw. */
 export const finders = (project: Project) =>
-  project.detectors.filter((d) => d.kind !== "classifier");
+  project.detectors.filter((d) => d.kind !== "classifier" && !d.on_cameras);
 
 export const hasModels = ({ detectors }: Project) =>
   detectors.some(({ kind, status }) => kind === "model" && status !== "archived");
