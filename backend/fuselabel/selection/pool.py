@@ -39,6 +39,17 @@ class Pool:
     def __len__(self) -> int:
         return len(self.taken)
 
+    @property
+    def signals(self) -> list[str]:
+        """What the default strategy has to go by, among the items that are not taken."""
+        free, objects, images = ~self.taken, self.objects, self.images
+        known = {
+            "rare_classes": objects is not None and objects.confidence[free[objects.items]].any(),
+            "novelty": images is not None and free[images.items].any(),
+            "uncertainty": self.uncertainty is not None and (self.uncertainty[free] > 0).any(),
+        }
+        return [signal for signal, is_known in known.items() if is_known]
+
     def first_free(self, items: Indices, budget: int) -> Indices:
         """Follow an order of preference, skipping repeats and what is taken."""
         items = items[~self.taken[items]]

@@ -69,7 +69,7 @@ def _images(pool: Pool) -> Images:
 
 
 def _loneliest_first(clusters: Indices, random: np.random.Generator) -> Indices:
-    """Rows by their cluster's size. Clusters of one size each give an image before any gives two."""
+    """Rows by their cluster's size. Clusters of one size take turns."""
     sizes = np.bincount(clusters)
     shuffled = random.permutation(len(clusters))
     grouped = shuffled[np.argsort(clusters[shuffled], kind="stable")]

@@ -100,7 +100,7 @@ def _is_clique(clusters: Clusters, ids: Array, precision: str) -> bool:
 
 
 def _cut_into_windows(survey: Survey, waiting: Array) -> tuple[Array, list[slice]]:
-    """Line the clusters up, the closely linked side by side, and cut where the links are weakest."""
+    """Line the clusters up, the closely linked side by side, and cut at the weakest links."""
     device, xp = survey.device, survey.device.xp
     order = device.true_at(waiting)
     levels = [*_nested_groups(survey), survey.components]

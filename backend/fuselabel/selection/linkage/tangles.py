@@ -1,4 +1,4 @@
-"""Components in which shortlists fail, such as a round blob, where all have the same few nearest."""
+"""Components in which shortlists fail, such as a round blob, where all have the same nearest."""
 
 from math import inf
 
