@@ -14,6 +14,8 @@ const settings: RouteObject[] = [
 
 const project: RouteObject[] = [
   { index: true, ...page("FramesPage", () => import("./frames/FramesPage")) },
+  { path: "explore", ...page("ExplorePage", () => import("./explore/ExplorePage")) },
+  { path: "rounds/:number?", ...page("RoundsPage", () => import("./explore/rounds/RoundsPage")) },
   { path: "insights", ...page("InsightsPage", () => import("./insights/InsightsPage")) },
   {
     path: "settings",

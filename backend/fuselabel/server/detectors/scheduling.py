@@ -56,19 +56,12 @@ def set_limited(session: Session, *, project_id: int, limited: bool) -> None:
 
 
 def schedule_new(session: Session, *, project_id: int, frame_ids: Collection[int]) -> None:
-    if not is_limited(session, project_id=project_id):
-        enqueue_detection(session, project_id=project_id, where=Frame.id.in_(frame_ids))
-        _raise_priority(session, _soonest(session, project_id), URGENT)
+    _schedule(session, project_id, Frame.id.in_(frame_ids))
 
 
 def schedule_missing(session: Session, *, project_id: int) -> None:
     """Queue every frame, labelled ones too, on which some model has not run."""
-    lacking = _lacks_results(project_id)
-    if is_limited(session, project_id=project_id):
-        _set_status(session, project_id, lacking & ~IS_SELECTED & ~HAS_JOB, FrameStatus.DETECTING)
-        lacking &= IS_SELECTED
-    enqueue_detection(session, project_id=project_id, where=lacking)
-    _raise_priority(session, _soonest(session, project_id), URGENT)
+    _schedule(session, project_id, _lacks_results(project_id))
 
 
 def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool]) -> None:
@@ -134,6 +127,14 @@ def retry_detection(session: Session, *, project_id: int) -> None:
     for kind in kinds - set(DETECTION_KINDS):
         enqueue(session, project_id=project_id, kind=JobKind(kind))
     schedule_missing(session, project_id=project_id)
+
+
+def _schedule(session: Session, project_id: int, where: ColumnElement[bool]) -> None:
+    if is_limited(session, project_id=project_id):
+        _set_status(session, project_id, where & ~IS_SELECTED & ~HAS_JOB, FrameStatus.DETECTING)
+        where &= IS_SELECTED
+    enqueue_detection(session, project_id=project_id, where=where)
+    _raise_priority(session, _soonest(session, project_id), URGENT)
 
 
 def _lacks_results(project_id: int) -> ColumnElement[bool]:

@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 from fuselabel.errors import ConflictError, InputError
 from fuselabel.geometry import Mask
 from fuselabel.server.database.connection import Database
-from fuselabel.server.embeddings.pool import Pool
-from fuselabel.server.embeddings.pool import load_pool as cached_pool
+from fuselabel.server.embeddings.pool import Pool, cached_pool
 from fuselabel.server.embeddings.texts import embed_texts
 from fuselabel.server.explore.images import describe_images
 from fuselabel.server.explore.schemas import Found, ImageKey, Search

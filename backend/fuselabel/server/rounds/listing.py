@@ -57,14 +57,16 @@ def describe_selection(session: Session, *, project_id: int) -> SelectionOut:
 def _describe(session: Session, project_id: int, which: ColumnElement[bool]) -> list[RoundOut]:
     which &= Round.project_id == project_id
     is_done = Frame.status == FrameStatus.DONE
-    counts = (func.count(Frame.id), func.count(distinct(Frame.scene)), func.count().filter(is_done))
+    frames = func.count(Frame.id)
+    loose, done = frames.filter(Frame.scene.is_(None)), frames.filter(is_done)
+    counts = (frames, func.count(distinct(Frame.scene)), loose, done)
     query = select(Round.id, *counts).select_from(Round).outerjoin(Pick).outerjoin(Frame)
     sizes = {row[0]: row[1:] for row in session.execute(query.where(which).group_by(Round.id))}
     given_up = why_given_up(session, project_id=project_id, kind=JobKind.ROUND)
     described = []
     for entry in session.scalars(select(Round).where(which).order_by(Round.number.desc())):
         out = RoundOut.model_validate(entry, from_attributes=True)
-        out.frames, out.scenes, out.submitted = sizes[entry.id]
+        out.frames, out.scenes, out.loose_frames, out.submitted = sizes[entry.id]
         if given_up and out.state == RoundState.COMPUTING:
             out.state, out.message = RoundState.FAILED, given_up
         described.append(out)

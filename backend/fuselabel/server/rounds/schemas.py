@@ -78,6 +78,7 @@ class RoundOut(BaseModel):
     created_at: float
     frames: int = 0
     scenes: int = 0
+    loose_frames: int = Field(0, description="Those that belong to no scene")
     submitted: int = 0
 
 

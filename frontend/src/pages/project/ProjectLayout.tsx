@@ -1,6 +1,7 @@
 import { Alert, Box, Button, Group, Modal, Stack, Text, Title } from "@mantine/core";
 import { useThrottledValue } from "@mantine/hooks";
 import {
+  IconChartDots3,
   IconChartGridDots,
   IconCloudOff,
   IconDownload,
@@ -8,6 +9,7 @@ import {
   IconPhotoPlus,
   IconPlayerPlayFilled,
   IconSettings,
+  IconStack2,
 } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
@@ -33,6 +35,8 @@ import css from "./project.module.css";
 
 const TABS = [
   { path: "", label: "Frames", icon: IconLayoutGrid },
+  { path: "/explore", label: "Explore", icon: IconChartDots3 },
+  { path: "/rounds", label: "Rounds", icon: IconStack2 },
   { path: "/insights", label: "Insights", icon: IconChartGridDots },
   { path: "/settings", label: "Settings", icon: IconSettings },
 ];
