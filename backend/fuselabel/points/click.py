@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuselabel.geometry import Floats
-from fuselabel.points.fit import axes_at, fit_object
+from fuselabel.points.fit import Fit, axes_at, fit_object
 from fuselabel.points.ground import GROUND_METRES
 from fuselabel.points.outline import find_heading, grow
 from fuselabel.points.patch import Cloud, patch_around, reach_of
@@ -45,7 +45,7 @@ def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[F
     if seed is not None and choices:
         sight = Sight.of(*cloud)
         fits = [
-            (fit.cost - math.log(choices[i].count + 1) / 2, i, fit.box)
+            (_doubt(fit, choices[i]), i, fit.box)
             for i in likeliest
             if (fit := fit_object(nearby, sight, seed, choices[i].size))
         ]
@@ -56,6 +56,11 @@ def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[F
         return _standing_at(nearby, point, choices[likeliest[0]].size), likeliest[0]
     wrapped = None if seed is None else _wrap(nearby, seed)
     return _standing_at(nearby, point, BLANK_SIZE) if wrapped is None else wrapped, None
+
+
+def _doubt(fit: Fit, choice: Choice) -> float:
+    """Points earn less here than within a class, as a larger class holds more of them anyway."""
+    return fit.misfit - 1.5 * math.log(fit.points) - 0.5 * math.log(choice.count + 1)
 
 
 def _snap(cloud: Cloud, point: Floats) -> Floats | None:

@@ -84,7 +84,7 @@ def _seeds(cloud: Cloud, size: Size) -> Floats:
 
 def _clusters(xyz: Floats, side: float) -> Ints:
     """Number the groups of columns that touch."""
-    cell_of_point, cells = number_cells(xyz, side, 2)
+    cell_of_point, cells = number_cells(xyz, side)
     around = cells_around(cells)
     rows, places = np.nonzero(around >= 0)
     graph = coo_array((np.ones(len(rows)), (rows, around[rows, places])), (len(cells), len(cells)))

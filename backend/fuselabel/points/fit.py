@@ -19,6 +19,7 @@ LINKS = np.array([1.0, 0.65, 0.42, 0.27])
 """As shares of the longest link, which grows with the class."""
 # An object's own shadows part its points along the line of sight, so gaps there count less.
 DEPTH_SQUASH = 0.5
+TOWERING = 1.3
 BODY = np.array([0.22, 0.52])
 """The heights, as shares of the class's, at which no ray passes: above wheels, below windows."""
 RING_METRES = 0.35
@@ -57,16 +58,14 @@ def fit_object(cloud: Cloud, sight: Sight, seed: Floats, size: Size) -> Fit | No
     link = 0.25 + 0.2 * max(size[:2])
     if patch is None or np.hypot(*patch.places.T).min() > link:
         return None
-    squash = axes_at(math.atan2(sensor[1], sensor[0])).T * (DEPTH_SQUASH, 1)
-    order, links = grow(patch.places @ squash, link)
-    counts = np.unique(links.searchsorted(link * LINKS, "right").clip(1))
-    low, high = seed[2] + np.median(patch.grounds[order[: counts[0]]]) + size[2] * BODY
+    clusters = _clusters(patch, sensor, link, size)
+    low, high = seed[2] + np.median(patch.grounds[clusters[0]]) + size[2] * BODY
     empty = sight.empty_places(seed, reach_of(size), patch.column, low, high)
     evidence = Evidence(patch, empty, sensor, size)
-    fits = [_fit_cluster(evidence, order[:count]) for count in counts]
+    best = min((_fit_cluster(evidence, members) for members in clusters), key=lambda fit: fit.cost)
     # A first cuboid gathers the object's loose parts and sheds what only touched it.
-    best = min(fits, key=lambda fit: fit.cost)
-    best = min(best, _fit_cluster(evidence, best.held), key=lambda fit: fit.cost)
+    if not any(np.array_equal(best.held, np.sort(members)) for members in clusters):
+        best = min(best, _fit_cluster(evidence, best.held), key=lambda fit: fit.cost)
     best.box[:3] += seed
     return best
 
@@ -74,6 +73,20 @@ def fit_object(cloud: Cloud, sight: Sight, seed: Floats, size: Size) -> Fit | No
 def axes_at(yaw: float) -> Floats:
     """Rows: the directions of length and of width."""
     return np.array([[math.cos(yaw), math.sin(yaw)], [-math.sin(yaw), math.cos(yaw)]])
+
+
+def _clusters(patch: Patch, sensor: Floats, link: float, size: Size) -> list[Ints]:
+    """The sets of columns that the object may consist of, the tightest first."""
+    squashed = patch.places @ axes_at(math.atan2(sensor[1], sensor[0])).T * (DEPTH_SQUASH, 1)
+    order, links = grow(squashed, link)
+    counts = np.unique(links.searchsorted(link * LINKS, "right").clip(1))
+    clusters = [order[:count] for count in counts]
+    # No link is short enough to part an object from the wall or the trunk that it touches.
+    towering = patch.tops[order] > TOWERING * size[2]
+    if towering.any() and not towering[0]:
+        lower = order[~towering]
+        clusters.append(lower[grow(squashed[lower], link * LINKS[2])[0]])
+    return clusters
 
 
 def _fit_cluster(evidence: Evidence, members: Ints) -> Fit:

@@ -28,6 +28,8 @@ LEVELS = (
 BELOW_FACTOR = 3.0
 # How many points' worth of evidence it takes to move a plane halfway.
 FIRMNESS = 0.3
+# Where something this tall stands, the lowest point is often its underside, and counts for less.
+STANDING_METRES, STANDING_TRUST = 0.4, 0.15
 POINTS_READ_PER_CELL = 36
 POINTS_PER_STRAY = 12
 
@@ -37,17 +39,19 @@ def heights_above_ground(xyz: Floats) -> Floats:
     if not len(xyz):
         return np.empty(0)
     xyz = np.require(xyz, np.float64, ["C", "W"])
-    cell_of_point, cells = number_cells(xyz, LEVELS[-1][0], 2)
-    lows = xyz[_low_points(xyz, cell_of_point, len(cells))]
+    cell_of_point, cells = number_cells(xyz, LEVELS[-1][0])
+    lowest, tops = _low_points(xyz, cell_of_point, len(cells))
+    lows = xyz[lowest]
+    trust = np.where(tops - lows[:, 2] > STANDING_METRES, STANDING_TRUST, 1.0)
     surface = np.zeros((len(lows), 3))
     for side, tolerances in LEVELS:
-        cell_of_low, cells = number_cells(lows, side, 2)
+        cell_of_low, cells = number_cells(lows, side)
         if side == LEVELS[0][0]:
             surface[:, 0] = _medians(lows[:, 2], cell_of_low)
         around = cells_around(cells)
-        offsets = (lows[:, :2] / side - cells[cell_of_low, :2]).clip(0, 1) - 0.5
+        offsets = (lows[:, :2] / side - cells[cell_of_low]).clip(0, 1) - 0.5
         for tolerance in tolerances:
-            _refit(surface, lows, offsets, cell_of_low, around, side, tolerance)
+            _refit(surface, lows, trust, offsets, cell_of_low, around, side, tolerance)
     return _heights(xyz, cell_of_point, lows, surface)
 
 
@@ -59,11 +63,12 @@ def _medians(values: Floats, groups: Ints) -> Floats:
 
 
 @kernel
-def _low_points(xyz: Floats, cell_of_point: Ints, cell_count: int) -> Ints:
-    """Each cell's lowest point, but for the few that may be strays where there are many."""
-    counts = np.zeros(cell_count, np.int64)
-    for cell in cell_of_point:
+def _low_points(xyz: Floats, cell_of_point: Ints, cell_count: int) -> tuple[Ints, Floats]:
+    """Each cell's lowest point, but for the few that may be strays, and its greatest z."""
+    counts, tops = np.zeros(cell_count, np.int64), np.full(cell_count, -np.inf)
+    for point, cell in enumerate(cell_of_point):
         counts[cell] += 1
+        tops[cell] = max(tops[cell], xyz[point, 2])
     kept = POINTS_READ_PER_CELL // POINTS_PER_STRAY + 1
     lowest = np.full((cell_count, kept), -1)
     credit = counts.copy()
@@ -80,13 +85,14 @@ def _low_points(xyz: Floats, cell_of_point: Ints, cell_count: int) -> Ints:
     chosen = np.empty(cell_count, np.int64)
     for cell in range(cell_count):
         chosen[cell] = lowest[cell, min(counts[cell] // POINTS_PER_STRAY, kept - 1)]
-    return chosen
+    return chosen, tops
 
 
 @kernel
 def _refit(
     surface: Floats,
     lows: Floats,
+    trust: Floats,
     offsets: Floats,
     cell_of_low: Ints,
     around: Ints,
@@ -101,7 +107,7 @@ def _refit(
     for low, cell in enumerate(cell_of_low):
         x, y, z = offsets[low, 0], offsets[low, 1], lows[low, 2]
         miss = (z - surface[low, 0]) / tolerance
-        w = 1 / (1 + (miss if miss > 0 else miss / BELOW_FACTOR) ** 4)
+        w = trust[low] / (1 + (miss if miss > 0 else miss / BELOW_FACTOR) ** 4)
         terms = (1.0, x, y, x * x, x * y, y * y, z, x * z, y * z)
         for term in range(9):
             sums[cell, term] += w * terms[term]

@@ -21,8 +21,8 @@ STEPS_PER_SIZE = 60
 LONGEST = 1.6
 """No side is fitted at more than this many times the class's."""
 SIZE_SPREAD = 0.09
-# For leaving all of the points out, and for a footprint that rays have crossed everywhere.
-OUTSIDE_COST = 30.0
+# Per share of the points that is left out, and per share of the footprint that rays have crossed.
+OUTSIDE_COST = 40.0
 EMPTY_COST = 40.0
 # In metres: how far a side lies from the points on it, give or take; how far rays cut into corners.
 NEAR_SLACK, NEAR_SPREAD = 0.06, 0.12
@@ -137,7 +137,9 @@ def find_span(
                 pull = surprise((unseen - NEAR_SLACK) / NEAR_SPREAD, 3.0)
             else:
                 pull = (unseen / (hidden * size)) ** 2 / 2
-            costs[end, at] = OUTSIDE_COST * outside + EMPTY_COST * inside_empty + pull
+            # One cut through a row of things is needed anyway, wherever it falls.
+            cut = OUTSIDE_COST * outside / (1 + 4 * outside)
+            costs[end, at] = cut + EMPTY_COST * inside_empty + pull
     best, best_low, best_high = np.inf, 0, 0
     for length in range(STEPS_PER_SIZE // 3, steps):
         unusual = surprise((length * step - size) / spread, 8.0)

@@ -50,7 +50,7 @@ def patch_around(cloud: Cloud, seed: Floats, size: Size) -> Patch | None:
     if not len(xyz):
         return None
     column, offsets = max(max(size[:2]) / COLUMNS_PER_SIZE, NARROWEST_COLUMN), xyz - seed
-    of_point = number_cells(offsets, column, 2)[0]
+    of_point = number_cells(offsets, column)[0]
     counts = np.bincount(of_point)
     values = (offsets[:, 0], offsets[:, 1], offsets[:, 2] - heights)
     x, y, grounds = (np.bincount(of_point, value) / counts for value in values)

@@ -30,11 +30,14 @@ _SIZES: dict[tuple[str, ...], Size] = {
     ("cone", "trafficcone"): (0.4, 0.4, 0.8),
     ("barrier",): (0.55, 2.3, 1.0),
 }
+_PLACES_FOR_THINGS = (" rack", " stop", " lane", " sign", " crossing")
 
 
 def common_size(name: str) -> Size | None:
     """By a class's name as data sets and people write it: `vehicle.car`, `TrafficCone`, `cars`."""
     words = " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)).lower()
+    if words.endswith(_PLACES_FOR_THINGS):
+        return None
     for names, size in reversed(_SIZES.items()):
         if re.search(rf"\b({'|'.join(names)})(s|es)?\b", words):
             return size
