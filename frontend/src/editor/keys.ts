@@ -6,12 +6,14 @@ import { ALTERNATIVE_KEYS } from "./model/classes";
 import { DIGIT_KEYS } from "./model/digits";
 import * as edits from "./model/edits";
 import { redo, select, selectedItems, undo, type EditorStore, type ToolName } from "./model/store";
+import type { SceneControl, TrackDialog } from "./scene/SceneControl";
 import type { Session } from "./session/Session";
 
 export type Overlay = "help" | "classes";
 
 export interface CommandContext {
   readonly session: Session;
+  readonly scene: SceneControl;
   readonly store: EditorStore;
   readonly medium: Medium;
   readonly stage: Stage | null;
@@ -163,6 +165,20 @@ const viewing = {
   help: key("Keys and mouse", ["?", "F1"], ({ showOverlay }) => showOverlay("help")),
 };
 
+const ask = (dialog: TrackDialog) => (context: CommandContext) => context.scene.ask(dialog);
+
+const scenes = {
+  play: key("Play or pause", ["Shift+P"], ({ scene }) => scene.playOrPause()),
+  keyframe: key("Keyframe", ["K"], ({ scene }) => scene.toggleKeyframe()),
+  previousKeyframe: key("Previous keyframe", [","], ({ scene }) => scene.goToKeyframe(-1)),
+  nextKeyframe: key("Next keyframe", ["."], ({ scene }) => scene.goToKeyframe(1)),
+  interpolate: key("Interpolate between keyframes", ["Shift+K"], ask("interpolate")),
+  merge: key("Merge into another track", ["M"], ask("merge")),
+  split: key("Split the track here", ["Shift+M"], ask("split")),
+  trackClass: key("This class for the whole track", ["Shift+C"], ask("class")),
+  trackSize: key("This size for the whole track", ["Shift+B"], ask("size")),
+};
+
 type CommandGroups = Record<string, Record<string, Command>>;
 
 const GROUPS: CommandGroups = {
@@ -171,10 +187,11 @@ const GROUPS: CommandGroups = {
   Frames: frames,
   Editing: editing,
   View: viewing,
+  Scenes: scenes,
 };
 
 /** The commands of every editor. A keymap may give them other keys and words. */
-export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing };
+export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing, ...scenes };
 
 export interface Keymap {
   readonly groups: CommandGroups;
@@ -228,6 +245,10 @@ export function handleKey(event: KeyboardEvent, context: CommandContext): void {
   if (!command) return;
   event.preventDefault();
   if (event.repeat && !command.repeats) return;
+  // No key may act on the open frame while another is on the stage.
+  const { player } = context.scene;
+  if (player.watching && chord === "Escape") return player.leave();
+  if (player.watching && !command.duringDrag) return void player.land();
   // Otherwise a key that moves the selection would hand the drag to another box.
   if (!command.duringDrag) context.stage?.finishDrag();
   command.run(context, command.keys.indexOf(chord));

@@ -192,7 +192,7 @@ export class ImageStage implements Stage {
   private hover(at: ScreenPoint | null): void {
     const state = this.store.getState();
     this.hit =
-      at && state.tool === "select"
+      at && state.tool === "select" && !state.compared
         ? hitTest(state, viewport.imageFromScreen(this.view, at), this.view.scale)
         : null;
     const hovered = this.hit?.item.id ?? null;

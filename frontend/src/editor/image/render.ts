@@ -6,7 +6,7 @@
 import { classLook, itemLook } from "../model/classes";
 import { openCandidates } from "../model/edits";
 import type { Item } from "../model/item";
-import { dashOf, flagsOf, INK, tagParts } from "../model/marks";
+import { dashOf, flagsOf, INK, shownSelection, tagParts } from "../model/marks";
 import { asRect, describeSize, rect, type Rect } from "../model/shape";
 import { selectedItems, type EditorState } from "../model/store";
 import * as paint from "./paint";
@@ -91,7 +91,11 @@ export function drawActive(
   pointer: ScreenPoint | null,
 ): void {
   const { state, view, stage, image } = scene;
-  if (state.compared) return;
+  if (state.compared) {
+    for (const { shape } of shownSelection(state))
+      drawHalo(pen, screenRect(view, asRect(shape)), 2);
+    return;
+  }
   const reshape = reshaping(gesture, image);
   const selected = selectedItems(state).filter(({ id }) => !state.hidden.has(id));
   if (gesture.kind === "idle" || gesture.kind === "pressed") drawHovered(pen, scene);
@@ -105,10 +109,7 @@ export function drawActive(
       paint.spotlight(pen, grown(box, 10), stage);
     if (alone && !reshape) drawSources(pen, scene, item, box);
     if (!alone) paint.wash(pen, box, "#fff", 0.14);
-    if (!reshape) {
-      paint.outline(pen, grown(box, 1), SHADE, 4);
-      paint.outline(pen, grown(box, 1), "#fff");
-    }
+    if (!reshape) drawHalo(pen, box, 1);
     drawBox(pen, state, item, box, false);
     if (alone && free && !reshape) paint.handles(pen, box);
     if (!alone) continue;
@@ -123,6 +124,11 @@ export function drawActive(
     paint.outline(pen, marquee, "#8f86ff", 1);
   }
   if (state.tool !== "select" && pointer) drawNewBox(pen, scene, gesture, pointer);
+}
+
+function drawHalo(pen: Pen, box: Rect, gap: number): void {
+  paint.outline(pen, grown(box, gap), SHADE, 4);
+  paint.outline(pen, grown(box, gap), "#fff");
 }
 
 function drawHovered(pen: Pen, { state, view, stage }: Scene): void {

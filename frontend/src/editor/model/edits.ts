@@ -26,11 +26,22 @@ function editSelection(
   commit(store, label, edited, run);
 }
 
-function add(store: EditorStore, label: string, added: readonly Item[]): boolean {
+/** An added object keeps its track unless that is on the frame already. */
+export function add(store: EditorStore, label: string, added: readonly Item[]): boolean {
+  const { items } = store.getState();
+  const tracks = new Set(items.flatMap(({ track }) => track ?? []));
   const ids = added.map(({ id }) => id);
-  const taken = commit(store, label, [...store.getState().items, ...added]);
+  const fitting = added.map((item) =>
+    tracks.has(item.track ?? -1) ? { ...item, track: null } : item,
+  );
+  const taken = commit(store, label, [...items, ...fitting]);
   if (taken) select(store, ids);
   return taken;
+}
+
+/** In a scene, a box that the person has placed is a keyframe. */
+function placed({ scene }: EditorState, item: Item): Item {
+  return scene ? { ...item, origin: undefined, keyframe: !item.ignore } : item;
 }
 
 /** What the person does next rests on the selection's classes, so no suggestion may change them. */
@@ -57,7 +68,7 @@ export function draw(
   const classId = ignore ? null : firstGuess;
   if (!ignore && classId === null) return;
   const item = { id: uuid(), classId, shape, ignore, attributes: {}, confirmed: false };
-  if (!add(store, "drawing", [item]) || ignore) return;
+  if (!add(store, "drawing", [placed(store.getState(), item)]) || ignore) return;
   const awaited = { classes: [], pending: true, decided: classPinned };
   store.setState({ suggestions: new Map(suggestions).set(item.id, awaited) });
 }
@@ -68,7 +79,11 @@ export function reshapeSelection(
   reshape: (shape: Shape) => Shape,
   run: string | null = null,
 ): void {
-  editSelection(store, label, (item) => ({ ...item, shape: reshape(item.shape) }), run);
+  const edit = (item: Item) => {
+    const shape = reshape(item.shape);
+    return sameShape(shape, item.shape) ? item : placed(store.getState(), { ...item, shape });
+  };
+  editSelection(store, label, edit, run);
 }
 
 export function removeSelection(store: EditorStore): void {
@@ -104,6 +119,9 @@ export function ignoreSelection(store: EditorStore): void {
     ignore: true,
     classId: null,
     attributes: {},
+    track: null,
+    keyframe: false,
+    origin: undefined,
   }));
 }
 
@@ -186,8 +204,12 @@ export function paste(store: EditorStore, intoFrame = (shape: Shape) => shape): 
   for (let tries = 0; tries <= items.length && copies.some(taken); tries++) {
     copies = copies.map((copy) => ({ ...copy, shape: besideItself(copy.shape) }));
   }
-  const placed = copies.map((copy) => ({ ...copy, shape: intoFrame(copy.shape) }));
-  add(store, "pasting", placed);
+  const fitted = copies.map((copy) => ({ ...copy, shape: intoFrame(copy.shape) }));
+  add(
+    store,
+    "pasting",
+    fitted.map((copy) => placed(store.getState(), copy)),
+  );
 }
 
 /** Adds the objects to a set, or takes them out if all are in it. */

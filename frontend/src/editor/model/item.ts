@@ -12,6 +12,12 @@ export interface Item {
   readonly attributes: Readonly<Record<string, AttributeValue>>;
   /** The person looked at it and found it right. */
   readonly confirmed: boolean;
+  /** Its number throughout a scene. A new object has none until its frame is submitted. */
+  readonly track?: number | null;
+  /** Interpolation goes through this box. */
+  readonly keyframe?: boolean;
+  /** Nobody has placed or submitted this box: it comes from other frames. */
+  readonly origin?: "carried" | "interpolated";
 }
 
 export interface Source {
@@ -68,6 +74,8 @@ export function sameItem(a: Item, b: Item): boolean {
     a.classId === b.classId &&
     a.ignore === b.ignore &&
     a.confirmed === b.confirmed &&
+    (a.track ?? null) === (b.track ?? null) &&
+    !a.keyframe === !b.keyframe &&
     sameShape(a.shape, b.shape) &&
     names.every((name) => a.attributes[name] === b.attributes[name])
   );

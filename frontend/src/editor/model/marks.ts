@@ -17,21 +17,40 @@ export interface TagPart {
 export const flagsOf = (state: EditorState, item: Item) =>
   openFlags(item, state.evidence.get(item.id));
 
+/** Most boxes in a scene have an origin, so only the one being looked at has it spelt out. */
+const ORIGIN_SIGNS = { carried: "»", interpolated: "~" };
+const ORIGIN_DASHES = { carried: [16, 3], interpolated: [3, 3] };
+
+export function captionOf(classes: EditorState["classes"], item: Item): string {
+  const { name } = itemLook(classes, item);
+  return item.track == null ? name : `${name} ${item.track}`;
+}
+
+function originText(state: EditorState, item: Item): string | undefined {
+  if (isSuggested(state, item)) return "suggested";
+  const inFocus = state.selection.has(item.id) || state.hovered === item.id;
+  return item.origin && (inFocus ? item.origin : ORIGIN_SIGNS[item.origin]);
+}
+
 export function tagParts(state: EditorState, item: Item): TagPart[] {
-  const { name, color } = itemLook(state.classes, item);
+  const [name, { color }] = [captionOf(state.classes, item), itemLook(state.classes, item)];
   const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
   const reasons = flagsOf(state, item).map((flag) => reasonFor(flag).short);
   const warning = reasons.length ? [{ text: `! ${reasons.join(" ")}`, color: AMBER }] : [];
-  const origin = isSuggested(state, item) ? [{ text: "suggested", color: INK }] : [];
-  return [{ text, color }, ...origin, ...warning];
+  const origin = originText(state, item);
+  return [{ text, color }, ...(origin ? [{ text: origin, color: INK }] : []), ...warning];
 }
 
 /** The dashes of the object's outline, in pixels; none for a solid line. */
 export function dashOf(item: Item): number[] {
-  return item.attributes.occluded === true ? [7, 4] : [];
+  if (item.attributes.occluded === true) return [7, 4];
+  return item.origin ? ORIGIN_DASHES[item.origin] : [];
 }
 
 /** The objects to single out, also among those that are shown in place of the frame's own. */
-export function shownSelection({ compared, items, selection }: EditorState): Item[] {
-  return (compared ?? items).filter(({ id }) => selection.has(id));
+export function shownSelection(state: EditorState): Item[] {
+  const { compared, items, selection, followedTrack } = state;
+  const followed = ({ track }: Item) =>
+    compared && followedTrack !== null && track === followedTrack;
+  return (compared ?? items).filter((item) => selection.has(item.id) || followed(item));
 }

@@ -59,9 +59,14 @@ export function besideItself(shape: Shape): Shape {
   return rect(x1 + dx, y1 + dy, x2 + dx, y2 + dy);
 }
 
+/** A rectangle's width and height, or a cuboid's length, width and height. */
+export function sizeOf(shape: Shape): number[] {
+  if (shape.kind === "rect") return [shape.x2 - shape.x1, shape.y2 - shape.y1];
+  return [shape.length, shape.width, shape.height];
+}
+
 export function describeSize(shape: Shape): string {
-  if (shape.kind === "rect") {
-    return `${Math.round(shape.x2 - shape.x1)} × ${Math.round(shape.y2 - shape.y1)}`;
-  }
-  return [shape.length, shape.width, shape.height].map((side) => side.toFixed(1)).join(" × ");
+  return sizeOf(shape)
+    .map((side) => side.toFixed(shape.kind === "rect" ? 0 : 1))
+    .join(" × ");
 }

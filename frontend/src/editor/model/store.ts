@@ -12,6 +12,7 @@ export interface FrameContent {
   readonly items: readonly Item[];
   readonly candidates: readonly Item[];
   readonly evidence: ReadonlyMap<string, Evidence>;
+  readonly scene?: string | null;
 }
 
 interface FrameState extends FrameContent {
@@ -48,6 +49,8 @@ export interface EditorState extends FrameState {
   readonly classPinned: boolean;
   readonly digits: Digits;
   readonly clipboard: readonly Item[];
+  /** The track that the timeline shows. */
+  readonly followedTrack: number | null;
   readonly showCandidates: boolean;
   readonly showLabels: boolean;
 }
@@ -60,6 +63,7 @@ const EMPTY_FRAME: FrameState = {
   items: [],
   candidates: [],
   evidence: new Map(),
+  scene: null,
   history: EMPTY_HISTORY,
   suggestions: new Map(),
   openRun: null,
@@ -85,6 +89,7 @@ export function createEditorStore(): EditorStore {
     classPinned: false,
     digits: NO_DIGITS,
     clipboard: [],
+    followedTrack: null,
     showCandidates: false,
     showLabels: true,
   }));
@@ -92,9 +97,13 @@ export function createEditorStore(): EditorStore {
 
 /** Shows a frame. This cannot be undone. */
 export function loadFrame(store: EditorStore, content: FrameContent): void {
-  const { classes, digits: before, items: left } = store.getState();
+  const { classes, digits: before, items: left, scene, clipboard } = store.getState();
   const digits = dealt(counted(before, left), usableClasses(classes), content.items);
   store.setState({ ...EMPTY_FRAME, ...content, tool: "select", digits });
+  if (scene === store.getState().scene) return;
+  // A track's number means something else in another scene.
+  const trackless = clipboard.map((item) => ({ ...item, track: null }));
+  store.setState({ clipboard: trackless, followedTrack: null });
 }
 
 export function setClasses(store: EditorStore, list: readonly LabelClass[]): void {
@@ -123,6 +132,10 @@ export function select(store: EditorStore, ids: Iterable<string>): void {
 
 export function selectedItems({ items, selection }: EditorState): Item[] {
   return selection.size ? items.filter((item) => selection.has(item.id)) : [];
+}
+
+export function soleSelected(state: EditorState): Item | null {
+  return state.selection.size === 1 ? (selectedItems(state)[0] ?? null) : null;
 }
 
 /** The selected objects that an edit may touch. */

@@ -1,6 +1,6 @@
 import { createStore } from "zustand/vanilla";
 
-import type { ApiError } from "../../api/client";
+import { ApiError } from "../../api/client";
 import { sameItems } from "../model/item";
 import { commit, createEditorStore, loadFrame } from "../model/store";
 import { DraftSaver, type SaveState } from "./DraftSaver";
@@ -11,7 +11,7 @@ import { recover } from "./recover";
 import { asApiError, persist } from "./retry";
 import type { Server } from "./server";
 import { suggestClasses } from "./suggest";
-import { contentOf, currentDraft, itemFromWire, wireFromItem, type Task } from "./wire";
+import { contentOf, currentDraft, wireFromItem, type Task } from "./wire";
 
 export type Activity = "opening" | "submitting" | "skipping" | "resolving";
 
@@ -36,6 +36,8 @@ export interface SessionState {
   readonly heldBy: string | null;
   /** The frames seen before this one, latest last. */
   readonly trail: readonly number[];
+  /** The frame that was submitted or skipped last. */
+  readonly finished: Pick<Task["frame"], "id" | "status"> | null;
 }
 
 const UNTOUCHED: SaveState = { status: { kind: "untouched" }, atRisk: false };
@@ -54,6 +56,7 @@ export class Session {
     conflict: null,
     heldBy: null,
     trail: [],
+    finished: null,
   }));
 
   readonly pictures: Pictures;
@@ -145,6 +148,8 @@ export class Session {
     return this.run("skipping", async () => {
       if (!(await this.mayLeave())) return;
       await this.server.skip(task.frame.id);
+      const status = task.frame.revision ? "done" : "skipped";
+      this.state.setState({ finished: { id: task.frame.id, status } });
       await this.advance({ finished: true });
     });
   }
@@ -179,6 +184,26 @@ export class Session {
     await this.run("opening", () => this.show(now));
   }
 
+  /** Has the server hold the frame as it is on screen, even if that is still the proposal. */
+  async saveFrame(): Promise<Task["frame"]> {
+    await this.running;
+    const { task, save } = this.state.getState();
+    if (!task?.frame.revision && save === UNTOUCHED) this.saver?.save(this.editor.getState().items);
+    if (task && (await this.mayLeave())) return task.frame;
+    throw new ApiError(409, "This frame's edits could not be saved.");
+  }
+
+  /** Makes a call, which must be safe to repeat, that changes the saved frame; then reloads it. */
+  async changeOnServer<T>(call: (frame: Task["frame"]) => Promise<T>): Promise<T | undefined> {
+    const frame = await this.saveFrame();
+    let answer: Promise<T> | undefined;
+    await this.run("opening", async () => {
+      await (answer = this.persist(() => call(frame)));
+      await this.show(await this.persist(() => this.frames.open(frame.id)));
+    });
+    return answer;
+  }
+
   /** Stops retrying the activity under way. */
   giveUp(): void {
     this.attempt.abort();
@@ -187,7 +212,7 @@ export class Session {
   /** Puts back the proposal, or the submitted labels, as one undoable step. */
   startOver(): void {
     const { task } = this.state.getState();
-    if (task) commit(this.editor, "starting over", task.objects.map(itemFromWire));
+    if (task) commit(this.editor, "starting over", contentOf({ ...task, draft: null }).items);
   }
 
   resolve(keep: "mine" | "theirs"): Promise<void> {
@@ -258,7 +283,8 @@ export class Session {
     const open = () => this.frames.open(frameId);
     // With a frame on screen, it is better to go on editing it than to wait for the server.
     const task = await (before ? open() : this.persist(open));
-    this.leftDraft ||= this.state.getState().save.status.kind === "saved";
+    // A scene brings its drafts back in their turn.
+    this.leftDraft ||= !before?.frame.scene && this.state.getState().save.status.kind === "saved";
     await this.show(task);
     this.frames.release(before);
     return true;
@@ -286,7 +312,7 @@ export class Session {
       throw error;
     }
     this.saver?.discard();
-    this.state.setState({ save: SAVED });
+    this.state.setState({ save: SAVED, finished: { id: task.frame.id, status: "done" } });
     await this.advance({ finished: true });
   }
 

@@ -4,8 +4,8 @@ import { api, unwrap, type Schemas } from "../../api/client";
 import type { DraftRequest, Task } from "./wire";
 
 /** A connection that dies silently must fail, or nothing would ever be retried. */
-const deadline = (seconds = 30) => ({ signal: AbortSignal.timeout(seconds * 1000) });
-const about = (frame_id: number) => ({ params: { path: { frame_id } }, ...deadline() });
+export const deadline = (seconds = 30) => ({ signal: AbortSignal.timeout(seconds * 1000) });
+export const about = (frame_id: number) => ({ params: { path: { frame_id } }, ...deadline() });
 
 export const server = {
   async next(project_id: number, query: { resume: boolean; skipped: boolean }) {

@@ -2,7 +2,7 @@
 
 import type { Schemas } from "../../api/client";
 import type { Evidence, Item } from "../model/item";
-import { boxFromShape, shapeFromBox } from "../model/shape";
+import { boxFromShape, sameShape, shapeFromBox } from "../model/shape";
 import type { FrameContent } from "../model/store";
 
 export type Task = Schemas["Task"];
@@ -18,11 +18,15 @@ export function itemFromWire(object: WireObject): Item {
     ignore: object.ignore ?? false,
     attributes: object.attributes ?? {},
     confirmed: object.confirmed ?? false,
+    track: object.track ?? null,
+    keyframe: object.keyframe ?? false,
   };
 }
 
-export function wireFromItem({ id, classId, shape, ignore, attributes, confirmed }: Item) {
-  return { id, class_id: classId, box: boxFromShape(shape), ignore, attributes, confirmed };
+export function wireFromItem(item: Item) {
+  const { id, classId, shape, ignore, attributes, confirmed, track, keyframe } = item;
+  const box = boxFromShape(shape);
+  return { id, class_id: classId, box, ignore, attributes, confirmed, track, keyframe };
 }
 
 export function alternativeFromWire({ class_id, probability }: Schemas["Alternative"]) {
@@ -51,12 +55,19 @@ export function currentDraft({ draft, frame }: Task) {
 
 /** The frame as the server has it. */
 export function contentOf(task: Task): FrameContent {
-  const proposed = [...task.objects, ...task.candidates];
+  const proposed = new Map([...task.objects, ...task.candidates].map((one) => [one.id, one]));
+  const marked = (object: WireObject): Item => {
+    const item = itemFromWire(object);
+    const { origin, box = [] } = (!task.frame.revision && proposed.get(item.id)) || {};
+    const derived = origin === "carried" || origin === "interpolated";
+    return derived && sameShape(item.shape, shapeFromBox(box)) ? { ...item, origin } : item;
+  };
   return {
-    items: (currentDraft(task) ?? task).objects.map(itemFromWire),
+    scene: task.frame.scene,
+    items: (currentDraft(task) ?? task).objects.map(marked),
     candidates: task.candidates
       .toSorted((a, b) => (b.confidence ?? 0) - (a.confidence ?? 0))
-      .map(itemFromWire),
-    evidence: new Map(proposed.map((object) => [object.id, evidenceFromWire(object)])),
+      .map(marked),
+    evidence: new Map([...proposed].map(([id, object]) => [id, evidenceFromWire(object)])),
   };
 }

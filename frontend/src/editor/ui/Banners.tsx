@@ -46,7 +46,11 @@ export function Banners() {
       {trouble && trouble.status !== 409 && <TroubleBanner error={trouble} />}
       {heldBy && !conflict && (
         <Banner
-          title={`${heldBy} has this frame open.`}
+          title={
+            frame.scene && !frame.revision
+              ? `${heldBy} is working on this scene.`
+              : `${heldBy} has this frame open.`
+          }
           text="Whoever submits second chooses between the two versions."
         />
       )}

@@ -158,11 +158,17 @@ const ObjectRow = memo(function ObjectRow({ item }: { item: Item }) {
       <button className={css.rowName} onClick={onClick}>
         <Swatch color={look.color} />
         <span className={shared.clipped}>{look.name}</span>
+        {item.track != null && (
+          <span className={css.track} title="Track">
+            {item.track}
+          </span>
+        )}
         {flags.length > 0 && (
           <span className={css.flag}>{flags.map((flag) => reasonFor(flag).short).join(" ")}</span>
         )}
         {item.confirmed && <IconCheck size={14} className={css.confirmed} aria-label="confirmed" />}
         {suggested && <span className={css.faint}>suggested</span>}
+        {item.origin && <span className={css.faint}>{item.origin}</span>}
         {item.attributes.occluded === true && <span className={css.faint}>occluded</span>}
         {confidence}
       </button>

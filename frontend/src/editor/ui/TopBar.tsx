@@ -18,7 +18,7 @@ import { sameItems } from "../model/item";
 import type { SessionState } from "../session/Session";
 import { itemFromWire } from "../session/wire";
 import { CommandButton, Hint } from "./CommandButton";
-import { useCommands, useEditor, useSession } from "./context";
+import { useCommands, useEditor, usePlayer, useSession } from "./context";
 import css from "./editor.module.css";
 import { Keys } from "./Keys";
 import { progressQuery } from "./queries";
@@ -48,16 +48,17 @@ function FrameName() {
   const frame = useSession((state) => state.task?.frame);
   const first = useSession((state) => (state.task?.frame.previous_id ?? null) === null);
   const last = useSession((state) => (state.task?.frame.next_id ?? null) === null);
+  const played = usePlayer((state) => state.shown?.name);
   if (!frame) return null;
   return (
     <>
       <CommandButton command={commands.previousFrame} icon={IconChevronLeft} disabled={first} />
       <CommandButton command={commands.nextFrame} icon={IconChevronRight} disabled={last} />
       <h1 className={css.frameName} title={frame.name}>
-        {frame.name}
+        {played ?? frame.name}
       </h1>
-      {frame.revision > 0 && <SubmittedBadge />}
-      {frame.status === "skipped" && <span className={css.badge}>Skipped</span>}
+      {!played && frame.revision > 0 && <SubmittedBadge />}
+      {!played && frame.status === "skipped" && <span className={css.badge}>Skipped</span>}
     </>
   );
 }
@@ -127,7 +128,8 @@ function FrameActions() {
   const once = (command: Command) => (event: MouseEvent) =>
     event.detail < 2 && command.run(context, 0);
   const canGoBack = useSession((state) => state.trail.length > 0);
-  const blocked = useSession((state) => !state.task || state.conflict !== null);
+  const watching = usePlayer((state) => state.cursor !== null);
+  const blocked = useSession((state) => !state.task || state.conflict !== null) || watching;
   return (
     <div className={css.actions}>
       <Hint command={COMMANDS.back}>

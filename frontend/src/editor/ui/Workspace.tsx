@@ -1,9 +1,12 @@
 import { useWindowEvent } from "@mantine/hooks";
-import { useMemo, useState, type MouseEvent } from "react";
+import { useEffect, useMemo, useState, type MouseEvent } from "react";
 import { useStore } from "zustand";
 
 import { handleKey, type Overlay } from "../keys";
 import type { Medium, Stage } from "../medium";
+import { SceneControl } from "../scene/SceneControl";
+import { Timeline } from "../scene/Timeline";
+import { TrackDialog } from "../scene/TrackDialog";
 import type { Session } from "../session/Session";
 import { Banners, BusyBar } from "./Banners";
 import { ClassBar } from "./ClassBar";
@@ -43,15 +46,18 @@ interface Props {
 export function Workspace({ session, medium, projectName }: Props) {
   const [stage, setStage] = useState<Stage | null>(null);
   const [overlay, showOverlay] = useState<Overlay | null>(null);
+  const scene = useMemo(() => new SceneControl(session), [session]);
+  useEffect(() => scene.start(), [scene]);
+  const watching = useStore(scene.player.state, (state) => state.cursor !== null);
   const context = useMemo(
-    () => ({ session, store: session.editor, medium, stage, showOverlay }),
-    [session, medium, stage],
+    () => ({ session, scene, store: session.editor, medium, stage, showOverlay }),
+    [session, scene, medium, stage],
   );
   const hasFrame = useStore(session.state, (state) => state.task !== null);
 
   useWindowEvent("keydown", (event) => {
     const leavesForButtons = !hasFrame && event.key === "Tab";
-    if (!overlay && !leavesForButtons) handleKey(event, context);
+    if (!overlay && !scene.state.getState().dialog && !leavesForButtons) handleKey(event, context);
   });
 
   return (
@@ -67,9 +73,10 @@ export function Workspace({ session, medium, projectName }: Props) {
                 <BusyBar />
                 <Banners />
               </div>
+              <Timeline />
               <ClassBar />
             </main>
-            <aside className={panel.panel}>
+            <aside className={panel.panel} inert={watching}>
               <ListHeader />
               <ObjectList />
               <CandidateSwitch />
@@ -82,6 +89,7 @@ export function Workspace({ session, medium, projectName }: Props) {
       </div>
       {overlay === "help" && <Help />}
       {overlay === "classes" && <ClassSearch />}
+      <TrackDialog />
     </EditorContext>
   );
 }

@@ -3,6 +3,8 @@ import { useStore } from "zustand";
 
 import type { CommandContext } from "../keys";
 import type { EditorState } from "../model/store";
+import type { PlayerState } from "../scene/Player";
+import type { SceneState } from "../scene/SceneControl";
 import type { SessionState } from "../session/Session";
 
 export const EditorContext = createContext<CommandContext | null>(null);
@@ -15,4 +17,12 @@ export function useEditor<T>(selector: (state: EditorState) => T): T {
 
 export function useSession<T>(selector: (state: SessionState) => T): T {
   return useStore(useCommands().session.state, selector);
+}
+
+export function useScene<T>(selector: (state: SceneState) => T): T {
+  return useStore(useCommands().scene.state, selector);
+}
+
+export function usePlayer<T>(selector: (state: PlayerState) => T): T {
+  return useStore(useCommands().scene.player.state, selector);
 }
