@@ -11,6 +11,7 @@ from tests.browser.pages_helpers import (
     region,
     write_photos,
 )
+from tests.support.scans import road, write_video
 
 
 def frame_names(api, project):
@@ -68,7 +69,8 @@ def test_a_refused_model_is_named_and_the_form_is_kept(page, api):
     page.get_by_label("No detectors").check()
     with page.expect_request("**/api/projects") as sent:
         button(page, "Create project").click()
-    assert sent.value.post_data_json == {"name": "Own models", "classes": [], "detectors": []}
+    wanted = {"name": "Own models", "kind": "image", "classes": [], "detectors": []}
+    assert sent.value.post_data_json == wanted
     expect(page.get_by_role("alert").filter(has_text="no classes to draw with")).to_be_visible()
 
 
@@ -131,3 +133,30 @@ def test_a_stopped_upload_can_be_taken_up_and_a_taken_name_is_reported(page, api
     expect(upload_status(page)).to_have_text("3 photos added, 1 file not added")
     expect(region(page, "Upload")).to_contain_text("0.jpga frame of this name already exists")
     assert frame_names(api, project) == [photo.name for photo in photos]
+
+
+def test_a_dropped_video_waits_for_its_rate_and_becomes_a_scene(page, api, tmp_path):
+    project = api.create_project()
+    open_project(page, project)
+    drop(page, write_video(tmp_path / "clip.mp4"))
+    page.get_by_label("Frames a second").fill("3")
+    button(page, "Add 1 video").click()
+    expect(upload_status(page)).to_have_text("1 video added")
+    expect(cards(page)).to_have_count(3)
+    assert [frame["index"] for frame in api.frames(project, scene="clip.mp4")] == [0, 10, 20]
+
+
+def test_dropped_scans_make_a_lidar_project_and_a_scene(page, api, tmp_path):
+    folder = tmp_path / "drive"
+    folder.mkdir()
+    for number in (1, 2):
+        (folder / f"{number}.bin").write_bytes(road(seed=number).tobytes())
+    page.goto("/projects/new")
+    page.get_by_label("Each folder is a scene").check()
+    drop(page, folder)
+    expect(page.get_by_text("2 scans to upload")).to_be_visible()
+    with page.expect_response("**/api/projects") as created:
+        button(page, "Create project").click()
+    expect(upload_status(page)).to_have_text("2 scans added")
+    expect(cards(page).first.locator("img")).to_have_js_property("naturalWidth", 400)
+    assert len(api.frames(created.value.json()["id"], scene="drive")) == 2

@@ -22,6 +22,7 @@ from fuselabel.server.frames.batches import growing_batches
 from fuselabel.server.frames.files import photo_frame, readable, scan_frame, video_frames
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
+from fuselabel.server.imports.labels import import_labels
 from fuselabel.server.media.models import Kind
 from fuselabel.server.projects.models import Project
 
@@ -66,8 +67,6 @@ class Folder:
             report, failed = FolderReport(added), {error.name for error in added.errors}
             labels = {f.name: own for f, own in batch if own is not None and f.name not in failed}
             if self.lidar and self.options.labels and labels:
-                from fuselabel.server.imports.labels import import_labels
-
                 imported = import_labels(
                     server.database,
                     project_id=project_id,
