@@ -4,7 +4,7 @@ import uuid
 from pycocotools.coco import COCO
 
 from fuselabel.formats import coco
-from fuselabel.server.exports.service import export_coco
+from fuselabel.server.exports.service import plan_export
 from tests.support.api import detection, drawn, unanimous
 
 BOX = [10.5, 20, 110.5, 70]
@@ -44,7 +44,8 @@ def test_pycocotools_reads_what_was_checked_and_nothing_else(api, tmp_path, monk
 def test_an_export_shows_one_moment_while_people_go_on_working(api, server, project):
     first, second = api.add_frames(project, [{}] * 2)
     api.submit(api.open(first), [drawn("car", BOX)])
-    chunks = export_coco(server.database, project_id=project)
+    export = plan_export(server.database, project_id=project, format_name=None, with_media=False)
+    chunks = export.chunks()
     start = next(chunks) + next(chunks)
     api.submit(api.open(first), [])
     api.submit(api.open(second), [drawn("truck", BOX)])
@@ -54,4 +55,6 @@ def test_an_export_shows_one_moment_while_people_go_on_working(api, server, proj
 
 def test_an_unknown_format_is_refused_with_the_choices(api, project):
     response = api.http.get(f"/api/projects/{project}/export?format=voc")
-    assert response.json() == {"detail": "format: Input should be 'coco'"}
+    assert response.json() == {
+        "detail": "format: this image project can be exported as coco, openlabel"
+    }

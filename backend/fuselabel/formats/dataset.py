@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration
 
+Kind = Literal["image", "lidar"]
 Attributes = Mapping[str, bool | int | float | str]
 
 
@@ -66,6 +67,17 @@ class LabelledFrame:
     cameras: Sequence[FrameCamera] = ()
     world_from_lidar: Floats | None = None
     metadata: Mapping[str, Any] | None = None
+
+    def origin(self, layout: str) -> Mapping[str, Any]:
+        """What was kept from the folder that the frame came from, if it had this layout."""
+        kept = (self.metadata or {}).get(layout)
+        return kept if isinstance(kept, dict) else {}
+
+    @property
+    def quarter_turns(self) -> int:
+        """How the scan was turned before it was stored."""
+        turns = self.origin("nuscenes").get("quarter_turns")
+        return turns if isinstance(turns, int) else 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,9 @@
 
 import json
 import math
+import os
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -60,8 +61,10 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         raise InputError(f"not valid JSON: {error}") from None
 
 
-def opening_of(path: Path) -> bytes:
-    """Enough of a file to tell its format by."""
+def opening_of(path: Path, suffix: str) -> bytes:
+    """Enough of a file to tell its format by; nothing if it has another extension."""
+    if path.suffix.lower() != suffix:
+        return b""
     try:
         with path.open("rb") as file:
             return file.read(2**16)
@@ -70,17 +73,22 @@ def opening_of(path: Path) -> bytes:
 
 
 def name_below(folder: Path, path: Path) -> str:
-    return path.relative_to(folder).as_posix()
+    return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
+
+
+def parts_of(name: str) -> list[str]:
+    """A path's folders and file, whichever system it was written on."""
+    return [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
 
 
 def file_below(folder: Path, name: str) -> Path | None:
     """The file that a table names, if it exists and the name does not lead out of the folder."""
-    parts = PurePosixPath(name.replace("\\", "/").lstrip("/")).parts
+    parts = parts_of(name)
     path = folder.joinpath(*parts)
     return path if ".." not in parts and "\0" not in name and path.is_file() else None
 
 
 def stem_of(name: str) -> str:
     """A file's name without folders and extension; nuScenes has two extensions."""
-    stem = PurePosixPath(name.replace("\\", "/")).stem
-    return stem.removesuffix(".pcd")
+    last = name.replace("\\", "/").rpartition("/")[2]
+    return (last.rpartition(".")[0] or last).removesuffix(".pcd")

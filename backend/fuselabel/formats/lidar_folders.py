@@ -9,10 +9,13 @@ from fuselabel.errors import InputError
 from fuselabel.formats import sustechpoints
 from fuselabel.formats.dataset import FolderCamera, FolderFrame, LidarFolder, Notes
 from fuselabel.formats.files import name_below, stem_of
+from fuselabel.formats.folders import find_files
 from fuselabel.formats.images import find_images
 from fuselabel.formats.kitti.folder import recognise_kitti
 from fuselabel.formats.nuscenes.folder import recognise_nuscenes
 from fuselabel.formats.nuscenes.info import recognise_info
+from fuselabel.formats.openlabel.document import is_openlabel
+from fuselabel.formats.openlabel.folder import with_openlabel
 from fuselabel.formats.scans import find_scans, read_scan
 from fuselabel.formats.vocabulary import Classes
 
@@ -47,6 +50,8 @@ def _recognise_scans(folder: Path) -> LidarFolder | None:
             frames += _sustechpoints_scene(folder, home.parent, plain, classes, notes)
         else:
             frames += plain
+    if layout == "scans" and (labels := list(filter(is_openlabel, find_files(folder, [".json"])))):
+        layout, frames = "OpenLABEL", with_openlabel(folder, labels, frames, classes, notes)
     return LidarFolder(layout, classes.names, len(frames), lambda: iter(frames), notes)
 
 

@@ -32,7 +32,7 @@ def write_manifest(entries: Iterable[Listed]) -> bytes:
 def read_manifest(folder: Path) -> list[Listed]:
     """Nothing, unless the folder is the top of an export."""
     path = folder / MANIFEST
-    if HEADER.encode() not in opening_of(path)[:100]:
+    if HEADER.encode() not in opening_of(path, ".csv")[:100]:
         return []
     try:
         rows = list(csv.reader(io.StringIO(read_text(path), newline="")))[1:]

@@ -10,6 +10,8 @@ from fuselabel.formats.dataset import Notes
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration, move_points
 
+# From axes with x forward, y left and z up to a camera's: x right, y down, z forward.
+CAMERA_FROM_BODY = np.array([[0.0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 UPRIGHT_COSINE = np.cos(np.radians(0.5))
 
 

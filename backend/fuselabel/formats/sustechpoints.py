@@ -1,15 +1,18 @@
 """SUSTechPOINTS' scenes: lidar/, camera/NAME/, calib/camera/NAME.json and label/."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fuselabel.formats.dataset import LabelledObject, Notes
+from fuselabel.formats.dataset import LabelledFrame, LabelledObject, Notes
 from fuselabel.formats.files import opening_of, read_json
-from fuselabel.formats.poses import pinhole, rigid, upright_boxes
+from fuselabel.formats.poses import pinhole, quarter_turn, rigid, upright_boxes
+from fuselabel.formats.reading import Reading
 from fuselabel.formats.vocabulary import Classes, number_tracks
 from fuselabel.geometry.cameras import Calibration
 
@@ -39,7 +42,7 @@ class CameraFile(msgspec.Struct):
 
 
 def is_label_file(path: Path) -> bool:
-    opening = opening_of(path)
+    opening = opening_of(path, ".json")
     return b'"psr"' in opening or (path.parent.name == "label" and opening.strip() == b"[]")
 
 
@@ -52,13 +55,30 @@ def read_camera(path: Path) -> Calibration:
     return pinhole(camera.intrinsic, rigid(camera.extrinsic, "extrinsic"))
 
 
+def read_label_files(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame]:
+    for _, in_scene in groupby(paths, key=lambda path: path.parent):
+        files = {}
+        for path in in_scene:
+            with reading.of(path):
+                files[path] = read_labels(path)
+        tracks = tracks_of(list(files.values()))
+        for path, labels in files.items():
+            if frame := reading.frames.of_file(path.as_posix()):
+                objects = to_objects(
+                    labels, tracks, reading.classes, reading.notes, frame.quarter_turns
+                )
+                yield replace(frame, objects=objects)
+            else:
+                reading.no_frame_for(path)
+
+
 def tracks_of(files: Sequence[Sequence[Label]]) -> dict[str, int]:
     ids = (label.obj_id for labels in files for label in labels)
-    return number_tracks(str(entry) for entry in ids if entry not in (None, ""))
+    return number_tracks((str(entry) for entry in ids if entry not in (None, "")), {})
 
 
 def to_objects(
-    labels: Sequence[Label], tracks: dict[str, int], classes: Classes, notes: Notes
+    labels: Sequence[Label], tracks: dict[str, int], classes: Classes, notes: Notes, turns: int = 0
 ) -> list[LabelledObject]:
     if not labels:
         return []
@@ -69,7 +89,7 @@ def to_objects(
         ]
     ).transpose(1, 0, 2)
     rotations = Rotation.from_euler("XYZ", angles).as_matrix()
-    boxes = upright_boxes(np.eye(4), centres, sizes, rotations, notes)
+    boxes = upright_boxes(quarter_turn(turns), centres, sizes, rotations, notes)
     return [
         LabelledObject(
             classes.label(label.obj_type),

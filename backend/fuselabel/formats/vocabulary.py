@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from itertools import count
+
+# Written where a format gives every object an identity, for one that belongs to no track.
+NO_TRACK = -1
 
 
 class Classes:
@@ -20,10 +24,10 @@ class Classes:
         return self._labels[name]
 
 
-def number_tracks(keys: Iterable[str]) -> dict[str, int]:
-    """Ids that are numbers stay; the others follow them, in the order given."""
-    distinct = list(dict.fromkeys(keys))
-    tracks = {key: int(key) for key in distinct if re.fullmatch("0|[1-9][0-9]{0,8}", key)}
-    others = [key for key in distinct if key not in tracks]
-    start = max(tracks.values(), default=-1) + 1
-    return tracks | {key: track for track, key in enumerate(others, start)}
+def number_tracks(keys: Iterable[str], tracks: dict[str, int]) -> dict[str, int]:
+    """Add to `tracks`. Ids that are numbers stay; the others follow them, in the order given."""
+    new = [key for key in dict.fromkeys(keys) if key not in tracks]
+    tracks.update({key: int(key) for key in new if re.fullmatch("0|[1-9][0-9]{0,8}", key)})
+    if others := [key for key in new if key not in tracks]:
+        tracks.update(zip(others, count(max(tracks.values(), default=-1) + 1), strict=False))
+    return tracks

@@ -10,12 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import msgspec
 import numpy as np
 from scipy.linalg import rq
 
 from fuselabel.errors import InputError
+from fuselabel.formats.dataset import FrameCamera, LabelledFrame
 from fuselabel.formats.files import read_rows, to_numbers
-from fuselabel.formats.poses import rigid, transform_of
+from fuselabel.formats.poses import CAMERA_FROM_BODY, rigid, transform_of
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration, move_points
 
@@ -32,7 +34,6 @@ TRACKING_NAMES = {
 SPELLINGS = {name.lower(): name for name in LENGTHS} | {
     other.lower(): name for name, other in TRACKING_NAMES.items()
 }
-IDEAL_FROM_LIDAR = transform_of(np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]]))
 # KITTI's boxes stand upright in the camera's frame, so a camera must be this level to lend it.
 LEVEL_COSINE = np.cos(np.radians(3))
 
@@ -68,7 +69,7 @@ class KittiCalibration:
     def of_camera(cls, camera: Calibration | None) -> Self:
         """Labels in the camera's own frame, levelled if need be. With no camera, in ideal axes."""
         if camera is None:
-            camera = Calibration(np.eye(3), IDEAL_FROM_LIDAR)
+            camera = Calibration(np.eye(3), CAMERA_FROM_BODY)
         labels_from_lidar = camera.camera_from_lidar
         if -labels_from_lidar[1, 2] < LEVEL_COSINE:
             labels_from_lidar = _levelled(labels_from_lidar)
@@ -82,6 +83,15 @@ class KittiCalibration:
                 "Tr_imu_to_velo": np.eye(4)[:3].ravel().tolist(),
             }
         )
+
+    @classmethod
+    def kept_with(cls, frame: LabelledFrame) -> Self | None:
+        """The calibration file of the KITTI folder that the frame came from."""
+        try:
+            kept = frame.origin("kitti")["calibration"]
+            return cls.checked(msgspec.convert(kept, dict[str, list[float]]))
+        except (KeyError, msgspec.ValidationError, InputError):
+            return None
 
     @cached_property
     def labels_from_lidar(self) -> Floats:
@@ -137,6 +147,15 @@ class KittiCalibration:
     def _flattening(self) -> Floats:
         """Takes a heading from the labels' x and z to the scan's x and y."""
         return self.lidar_from_labels[:2, [0, 2]]
+
+
+def main_camera(frame: LabelledFrame) -> FrameCamera | None:
+    """KITTI's labels belong to one camera: the first of those that look most nearly ahead."""
+    return max(
+        frame.cameras,
+        key=lambda camera: round(camera.calibration.camera_from_lidar[2, 0], 2),
+        default=None,
+    )
 
 
 def _levelled(camera_from_lidar: Floats) -> Floats:

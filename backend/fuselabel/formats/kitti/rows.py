@@ -15,11 +15,14 @@ from fuselabel.formats.vocabulary import Classes
 
 NUMBERS_PER_ROW = 14
 DONT_CARE = "dontcare"
-PARTLY_OCCLUDED, LARGELY_OCCLUDED = 1, 2
+PARTLY_OCCLUDED, LARGELY_OCCLUDED, UNKNOWN_OCCLUSION = 1, 2, 3
+# One column holds a share of the object in the object layout, and a level up to 2 in tracking.
+TRUNCATION_NAMES = {False: "truncated", True: "truncation"}
 
 
 class Row(NamedTuple):
     name: str
+    is_tracking: bool
     track: int | None
     truncated: float
     occlusion: float
@@ -43,7 +46,7 @@ def read_tracking_rows(path: Path) -> dict[int, list[Row]]:
         frame, track = to_numbers([*words, "0"][:2], line)
         if frame < 0 or not frame.is_integer() or not track.is_integer():
             raise InputError(f"line {line}: a row must begin with a frame number and a track id")
-        frames[int(frame)].append(_row(words[2:], line, int(track) if track >= 0 else None))
+        frames[int(frame)].append(_row(words[2:], line, int(track)))
     _whole([row for rows in frames.values() for row in rows])
     return dict(frames)
 
@@ -91,7 +94,10 @@ def _row(words: list[str], line: int, track: int | None) -> Row:
     values = to_numbers(words[start:], line)
     score = values[-1] if count > NUMBERS_PER_ROW else None
     name = " ".join(words[:start])
-    return Row(name, track, values[0], values[1], values[3:7], values[7:14], score)
+    known = None if track is None or track < 0 else track
+    return Row(
+        name, track is not None, known, values[0], values[1], values[3:7], values[7:14], score
+    )
 
 
 def _whole(rows: list[Row]) -> list[Row]:
@@ -104,8 +110,8 @@ def _whole(rows: list[Row]) -> list[Row]:
 def _attributes(row: Row) -> Attributes:
     """`occluded` is what the editor shows by default; `occlusion` keeps KITTI's level."""
     attributes: dict[str, bool | int | float] = {}
-    if row.truncated > 0:
-        attributes["truncated"] = row.truncated
+    if row.truncated >= 0:
+        attributes[TRUNCATION_NAMES[row.is_tracking]] = row.truncated
     if row.occlusion > 0:
         attributes["occlusion"] = round(row.occlusion)
     if row.occlusion in (PARTLY_OCCLUDED, LARGELY_OCCLUDED):

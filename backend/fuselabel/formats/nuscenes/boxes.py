@@ -1,12 +1,14 @@
 """nuScenes' poses and boxes: quaternions with w first, and sizes as width, length, height."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from fuselabel.formats.dataset import Notes
+from fuselabel.formats.dataset import FolderCamera, Notes
+from fuselabel.formats.files import name_below
 from fuselabel.formats.poses import quarter_turn, quaternion_matrices, transform_of, upright_boxes
 from fuselabel.geometry import Floats
 
@@ -44,11 +46,15 @@ def facing_forward(ego_from_file: Floats) -> tuple[int, Floats]:
     return turns, ego_from_file @ quarter_turn(-turns)
 
 
-def origin_of(token: str, turns: int, ego_from_lidar: Floats) -> dict[str, Any]:
+def origin_of(
+    token: str, turns: int, ego_from_lidar: Floats, root: Path, cameras: Sequence[FolderCamera]
+) -> dict[str, Any]:
     """A frame's metadata: what it takes to match results to it, and to export it as it came."""
-    kept = {
-        "sample_token": token,
-        "quarter_turns": turns,
-        "ego_from_lidar": ego_from_lidar.tolist(),
+    return {
+        "nuscenes": {
+            "sample_token": token,
+            "quarter_turns": turns,
+            "ego_from_lidar": ego_from_lidar.tolist(),
+            "photos": {camera.name: name_below(root, camera.photo) for camera in cameras},
+        }
     }
-    return {"nuscenes": kept}

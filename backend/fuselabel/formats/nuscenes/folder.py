@@ -83,6 +83,7 @@ def _frame(
     except InputError as error:
         # With some of its objects missing, the frame must not count as checked.
         tables.notes.add(f"Labels are left out where {error}", "frame")
+    cameras = list(_cameras(root, tables, sample, world_from_lidar))
     return FolderFrame(
         name=name_below(root, scan),
         scan=scan,
@@ -90,10 +91,10 @@ def _frame(
         scene=scene,
         index=index,
         timestamp=data.timestamp / MICROSECONDS,
-        cameras=list(_cameras(root, tables, sample, world_from_lidar)),
+        cameras=cameras,
         world_from_lidar=world_from_lidar,
         sweeps=_sweeps(root, tables, data),
-        metadata=origin_of(sample.token, turns, ego_from_lidar),
+        metadata=origin_of(sample.token, turns, ego_from_lidar, root, cameras),
         objects=objects,
     )
 

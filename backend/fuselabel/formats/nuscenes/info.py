@@ -1,7 +1,7 @@
 """mmdet3d's info layout for nuScenes, saved as JSON. Its boxes lie in the scan file's frame."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from fuselabel.formats.dataset import (
     Notes,
     UnreadableFrame,
 )
-from fuselabel.formats.files import file_below, name_below, opening_of, read_json
+from fuselabel.formats.files import file_below, name_below, opening_of, parts_of, read_json
 from fuselabel.formats.nuscenes.boxes import facing_forward, origin_of
 from fuselabel.formats.nuscenes.folder import MAX_SWEEPS
 from fuselabel.formats.poses import pinhole, quarter_turn, rigid
@@ -68,7 +68,7 @@ class Info(msgspec.Struct):
 
 
 def is_info(path: Path) -> bool:
-    opening = opening_of(path)
+    opening = opening_of(path, ".json")
     return b'"data_list"' in opening and b'"lidar_points"' in opening
 
 
@@ -130,7 +130,7 @@ def _frame(folder: Path, info: Info, entry: Entry, classes: Classes, notes: Note
         cameras=cameras,
         world_from_lidar=rigid(entry.ego2global, "ego2global") @ ego_from_lidar,
         sweeps=list(_sweeps(folder, entry)),
-        metadata=origin_of(entry.token, turns, ego_from_lidar),
+        metadata=origin_of(entry.token, turns, ego_from_lidar, folder, cameras),
         objects=None if instances is None else objects_of(info, instances, turns, classes, notes),
     )
 
@@ -146,6 +146,6 @@ def _sweeps(folder: Path, entry: Entry) -> Iterator[FolderFrame]:
 
 def _find(folder: Path, name: str, channel: str) -> Path | None:
     """mmdet3d keeps only a file's last name, or the path on the machine that made the info."""
-    last = PurePosixPath(name.replace("\\", "/")).name
+    last = "".join(parts_of(name)[-1:])
     places = (f"samples/{channel}/{last}", f"sweeps/{channel}/{last}", name)
     return next(filter(None, (file_below(folder, place) for place in places)), None)

@@ -12,7 +12,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.dataset import LabelledObject, Notes
 from fuselabel.formats.files import read_json
 from fuselabel.formats.nuscenes.boxes import Placed, WorldBox, to_lidar
-from fuselabel.formats.vocabulary import Classes
+from fuselabel.formats.vocabulary import NO_TRACK, Classes, number_tracks
 from fuselabel.geometry import Floats
 
 # nuScenes' own name for the roof lidar, and TIER IV's for all of its lidars merged.
@@ -155,9 +155,7 @@ class Tables:
             for token in tokens
             if (instance := self.instances.get(token)) and instance.track is not None
         }
-        others = [token for token in tokens if token not in given]
-        start = max(given.values(), default=-1) + 1
-        return given | {token: track for track, token in enumerate(others, start)}
+        return {t: track for t, track in number_tracks(tokens, given).items() if track != NO_TRACK}
 
     def objects_of(
         self, sample: Sample, world_from_lidar: Floats, tracks: Mapping[str, int], classes: Classes
@@ -169,7 +167,7 @@ class Tables:
                 classes.label(self._class_name(entry)),
                 box,
                 self._attributes(entry),
-                tracks[entry.instance_token],
+                tracks.get(entry.instance_token),
             )
             for entry, box in zip(annotations, boxes.tolist(), strict=True)
         ]

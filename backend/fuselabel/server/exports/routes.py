@@ -1,14 +1,15 @@
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
-from typing import Literal
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from fuselabel.errors import InputError
-from fuselabel.server.exports.service import export_coco
+from fuselabel.formats.catalogue import WRITERS
+from fuselabel.server.exports.service import plan_export, writers_for
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.web.dependencies import CurrentServer, PathId
 
@@ -27,18 +28,36 @@ class Download(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
+class ExportFormat(BaseModel):
+    name: str
+    title: str
+    caveats: Sequence[str] = Field(description="What the format leaves out or changes")
+
+
+@router.get("/projects/{project_id}/export-formats")
+def list_export_formats(project_id: PathId, server: CurrentServer) -> list[ExportFormat]:
+    with server.database.read() as session:
+        kind = load_setup(session, project_id=project_id).project.kind
+    return [
+        ExportFormat(name=name, title=writer.title, caveats=writer.caveats)
+        for name, writer in writers_for(kind).items()
+    ]
+
+
 @router.get("/projects/{project_id}/export", response_class=StreamingResponse)
 def export_labels(
-    project_id: PathId, server: CurrentServer, format: Literal["coco"] = "coco"
+    project_id: PathId,
+    server: CurrentServer,
+    format: Annotated[str | None, Query(description=f"One of {', '.join(WRITERS)}")] = None,
+    media: Annotated[bool, Query(description="Include the scans and photos")] = False,
 ) -> StreamingResponse:
-    """The submitted frames. Ignore regions are left out, and counted in `info`."""
-    with server.database.read() as session:
-        project = load_setup(session, project_id=project_id).project
-    if project.kind != "image":
-        raise InputError("COCO holds boxes in images, and this project has cuboids.")
-    file_name = quote(f"{project.name}.{format}.json", safe="")
+    """The submitted frames. A zip file counts what was left out in `export-notes.txt`."""
+    export = plan_export(
+        server.database, project_id=project_id, format_name=format, with_media=media
+    )
+    file_name = quote(export.file_name, safe="")
     return Download(
-        export_coco(server.database, project_id=project_id),
-        media_type="application/json",
+        export.chunks(),
+        media_type="application/zip" if export.is_archive else "application/json",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"},
     )

@@ -1,0 +1,43 @@
+"""What every reader of label and result files works with."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fuselabel.errors import InputError
+from fuselabel.formats.dataset import Kind, Notes
+from fuselabel.formats.files import name_below
+from fuselabel.formats.matching import AmbiguousError, FrameFinder
+from fuselabel.formats.vocabulary import Classes
+
+
+@dataclass
+class Reading:
+    folder: Path
+    """Files are named from here, and nothing outside it is opened."""
+    files: Sequence[Path]
+    frames: FrameFinder
+    kind: Kind = "lidar"
+    wants_scores: bool = False
+    classes: Classes = field(default_factory=Classes)
+    notes: Notes = field(default_factory=Notes)
+    unmatched: Counter[str] = field(default_factory=Counter)
+    """By file, how many of its frames the project lacks."""
+    errors: list[tuple[str, str]] = field(default_factory=list)
+
+    @contextmanager
+    def of(self, path: Path, part: str = "") -> Iterator[None]:
+        """A bad file, or a bad part of one, costs only itself."""
+        try:
+            yield
+        except AmbiguousError:
+            raise
+        except InputError as error:
+            message = f"{part}: {error}" if part else str(error)
+            self.errors.append((name_below(self.folder, path), message))
+
+    def no_frame_for(self, path: Path, count: int = 1) -> None:
+        if count:
+            self.unmatched[name_below(self.folder, path)] += count
