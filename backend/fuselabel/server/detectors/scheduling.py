@@ -6,7 +6,7 @@ job. So the queue never serves them bare: each gets a job when labelling comes n
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, delete, exists, or_, select, true, update
+from sqlalchemy import ColumnElement, case, delete, exists, or_, select, true, update
 from sqlalchemy.orm import Session
 
 from fuselabel.server.cues.models import CameraDetections
@@ -18,6 +18,8 @@ from fuselabel.server.jobs.models import (
     DETECTION_KINDS,
     EMBEDDING_KINDS,
     FIRST,
+    NORMAL,
+    SELECTED,
     URGENT,
     Job,
     JobKind,
@@ -79,6 +81,10 @@ def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool
     session.execute(delete(Job).where(is_waiting, Job.frame_id.in_(frames)))
     unfinished = (lacking | (Frame.status == FrameStatus.DETECTING)) & ~HAS_JOB
     enqueue_detection(session, project_id=project_id, where=moved & wanted & unfinished)
+    is_ranked = exists().where(Frame.id == Job.frame_id, Frame.queue_rank < UNRANKED)
+    hurried = update(Job).where(is_waiting, Job.project_id == project_id, Job.priority == URGENT)
+    session.execute(hurried.values(priority=case((is_ranked, SELECTED), else_=NORMAL)))
+    _raise_priority(session, _soonest(session, project_id), URGENT)
 
 
 def hurry_next_frames(session: Session, *, project_id: int) -> None:
