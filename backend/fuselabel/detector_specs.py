@@ -14,6 +14,8 @@ DEFAULT_BANK = (
 )
 # Smaller scales fuse about as well as mirroring alone or larger scales do, and cost less.
 FILLER_VIEWS = ("@mirror@scale=0.75", "@scale=0.6", "@mirror")
+GEOMETRIC = "geometric"
+DEFAULT_LIDAR_BANK = (GEOMETRIC,)
 
 EXAMPLES = {
     "hf": "hf:facebook/detr-resnet-50",
@@ -21,6 +23,8 @@ EXAMPLES = {
     "torchvision": "torchvision:fasterrcnn_resnet50_fpn_v2",
     "onnx": "onnx:best.onnx",
     "python": "python:my_module:MyDetector",
+    "mmdet3d": "mmdet3d:config.py=best.pth",
+    GEOMETRIC: GEOMETRIC,
 }
 MIN_SCALE, MAX_SCALE = 0.25, 2.0
 MAX_TILES = 8
@@ -28,6 +32,8 @@ MAX_LENGTH = 1000
 
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
 _MODEL_NAME = re.compile(r"\w+", re.ASCII)
+# Either path may hold an = of its own, as in lr=0.1/epoch=5.pth.
+_CONFIG_AND_CHECKPOINT = re.compile(r"(.+?\.(?:py|json|ya?ml))\s*=\s*(.+)", re.DOTALL)
 # An @ elsewhere, as in best@2x.pt or /home/me@corp/best.pt, is part of the path.
 _LAST_VIEW = re.compile(r"@\s*(?P<name>[A-Za-z]*)\s*(=(?P<value>[^@/\\]*))?$")
 
@@ -55,11 +61,18 @@ class Spec:
     view: View = field(default_factory=View)
 
     def __str__(self) -> str:
-        return f"{self.adapter}:{self.source}{self.view}"
+        return f"{self.adapter}:{self.source}{self.view}" if self.source else self.adapter
+
+    @property
+    def takes_scans(self) -> bool | None:
+        """None if only loading it can tell."""
+        return None if self.adapter == "python" else self.adapter in ("mmdet3d", GEOMETRIC)
 
     @property
     def safe_over_http(self) -> bool:
         """Whether loading it can neither run code, unpickle a file nor read a server path."""
+        if self.adapter == GEOMETRIC:
+            return True
         if self.adapter == "hf":
             return is_hub_id(self.source)
         return self.adapter == "torchvision" and _MODEL_NAME.fullmatch(self.source) is not None
@@ -70,8 +83,20 @@ class Spec:
         _, path, _ = self._around_path()
         return Path(path).expanduser() if path else None
 
+    @property
+    def files(self) -> list[Path]:
+        """Whatever makes it another detector by changing."""
+        if self.adapter == "mmdet3d":
+            return [Path(path).expanduser() for path in config_and_checkpoint(self.source)]
+        if self.path is None or self.path.is_dir():
+            return [self.path] if self.path else []
+        return [self.path, self.path.with_suffix(".txt")]
+
     def resolved(self) -> "Spec":
         """The same detector for a process in another folder. A path to nothing is left as it is."""
+        if self.adapter == "mmdet3d":
+            paths = [path.absolute() if path.exists() else path for path in self.files]
+            return replace(self, source="=".join(map(str, paths)))
         if self.path is None or not self.path.exists():
             return self
         before, _, after = self._around_path()
@@ -81,6 +106,9 @@ class Spec:
         if self.adapter == "torchvision":
             name, equals, path = self.source.partition("=")
             return name + equals, path, ""
+        if self.adapter == "mmdet3d":
+            config, checkpoint = config_and_checkpoint(self.source)
+            return f"{config}=", checkpoint, ""
         if self.adapter == "python":
             path, colon, name = self.source.rpartition(":")
             return ("", path, colon + name) if path.endswith(".py") else (self.source, "", "")
@@ -92,8 +120,10 @@ class Spec:
             name = self.source.rpartition(":")[2]
         elif self.adapter == "hf":
             name = PurePath(self.source).name or self.source
+        elif self.adapter == "mmdet3d":
+            name = self.files[0].stem
         else:
-            name = self.path.stem if self.path else self.source
+            name = self.path.stem if self.path else self.source or self.adapter
         view = self.view
         return (
             name
@@ -108,6 +138,12 @@ def is_hub_id(source: str) -> bool:
     return _HUB_ID.fullmatch(source) is not None and ".." not in source
 
 
+def config_and_checkpoint(source: str) -> tuple[str, str]:
+    if match := _CONFIG_AND_CHECKPOINT.fullmatch(source):
+        return match[1], match[2]
+    raise InputError(f"mmdet3d:{source} needs a config and a checkpoint: {EXAMPLES['mmdet3d']}")
+
+
 def hub_id_in(source: str) -> str:
     """A model's page on the hub stands for its id."""
     return re.sub(r"^https://huggingface\.co/([^/]+/[^/]+)/?$", r"\1", source)
@@ -118,6 +154,10 @@ def parse_spec(text: str) -> Spec:
         raise InputError(f"a detector spec has at most {MAX_LENGTH} characters")
     adapter, colon, source = (part.strip() for part in text.partition(":"))
     adapter = adapter.lower()
+    if adapter.partition("@")[0].rstrip() == GEOMETRIC:
+        if adapter != GEOMETRIC or source:
+            raise InputError(f"detector {text!r}: {GEOMETRIC} takes no model and no views")
+        return Spec(GEOMETRIC, "")
     if not colon or adapter not in EXAMPLES:
         raise InputError(
             f"detector {text!r} must start with its kind, as in {', '.join(EXAMPLES.values())}"
@@ -130,6 +170,10 @@ def parse_spec(text: str) -> Spec:
         raise InputError(f"detector {text!r} names no model; write it like {EXAMPLES[adapter]}")
     if adapter == "hf":
         source = hub_id_in(source)
+    if adapter == "mmdet3d":
+        source = "=".join(config_and_checkpoint(source))
+        if view != View():
+            raise InputError(f"detector {text!r}: views are for image detectors")
     return Spec(adapter, source, view)
 
 

@@ -13,6 +13,8 @@ HEARTBEAT_SECONDS = 5
 MAX_COORDINATE = 10_000_000
 MAX_DIMENSIONS = 4096
 Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+Count = Annotated[int, Meta(ge=1, le=1000)]
+Matrix = list[list[float]]
 
 
 class Heartbeat(Struct):
@@ -21,11 +23,14 @@ class Heartbeat(Struct):
     device: str
     job_ids: list[Id]
     frames_per_second: float | None
+    runs_mmdet3d: bool = False
 
 
 class Claim(Struct):
-    frames: Annotated[int, Meta(ge=1, le=1000)]
+    frames: Count
     avoid_projects: list[Id] = []
+    frames_to_embed: Count = 1
+    runs_mmdet3d: bool = False
 
 
 class Model(Struct):
@@ -41,10 +46,32 @@ class LoadWork(Struct, tag=True):
     models: list[Model]
 
 
+class RigCamera(Struct):
+    name: str
+    media_id: str
+    intrinsics: Matrix
+    camera_from_lidar: Matrix
+    distortion: list[float]
+
+
+class RigSweep(Struct):
+    media_id: str
+    seconds_before: float
+    frame_from_sweep: Matrix
+
+
+class Rig(Struct):
+    cameras: list[RigCamera]
+    sweeps: list[RigSweep]
+    """The newest first."""
+
+
 class FrameWork(Struct):
     job_id: Id
     media_id: str
     detector_ids: list[Id]
+    rig: Rig | None = None
+    """Every lidar frame has one."""
 
 
 class DetectWork(Struct, tag=True):
@@ -86,7 +113,38 @@ class ClassifyWork(Struct, tag=True):
     boxes: dict[Id, list[float]]
 
 
-Work = LoadWork | DetectWork | LookWork | ClassifyWork
+class LoadEmbedderWork(Struct, tag=True):
+    job_id: Id
+    spec: str
+
+
+class EmbeddingModel(Struct):
+    spec: str
+    version: str | None
+
+
+class PhotoWork(Struct):
+    job_id: Id
+    media_ids: list[str]
+    """Those of one frame's photos that have no vector yet."""
+
+
+class EmbedWork(Struct, tag=True):
+    project_id: Id
+    model: EmbeddingModel
+    frames: list[PhotoWork]
+    is_retry: bool
+    has_colleagues: bool
+
+
+class TextWork(Struct, tag=True):
+    job_id: Id
+    model: EmbeddingModel
+    texts: list[str]
+
+
+BatchWork = DetectWork | EmbedWork
+Work = BatchWork | LoadWork | LookWork | ClassifyWork | LoadEmbedderWork | TextWork
 
 
 class Loaded(Struct):
@@ -95,10 +153,11 @@ class Loaded(Struct):
     version: str | None = None
     uses_prompts: bool = False
     error: str | None = None
+    takes_scans: bool = False
 
 
 class Arrays(Struct):
-    """A detector's output on one frame, each array as little-endian float32."""
+    """A detector's output on one frame, little-endian: boxes float64, the rest float32."""
 
     boxes: bytes
     labels: bytes
@@ -106,15 +165,17 @@ class Arrays(Struct):
     distributions: bytes
 
     @classmethod
-    def of(cls, *arrays: NDArray[np.generic] | None) -> Self:
-        return cls(*(b"" if array is None else array.astype("<f4").tobytes() for array in arrays))
+    def of(cls, boxes: NDArray[np.generic], *others: NDArray[np.generic] | None) -> Self:
+        rest = (b"" if array is None else array.astype("<f4").tobytes() for array in others)
+        return cls(boxes.astype("<f8").tobytes(), *rest)
 
-    def checked(self, class_count: int) -> tuple[NDArray[np.float32], ...]:
+    def checked(self, class_count: int, box_length: int) -> tuple[NDArray[np.floating], ...]:
         """Return boxes, labels, scores and distributions; the last may be empty."""
-        fields = (self.boxes, self.labels, self.scores, self.distributions)
-        boxes, labels, scores, distributions = (np.frombuffer(field, "<f4") for field in fields)
+        fields = (self.labels, self.scores, self.distributions)
+        boxes = np.frombuffer(self.boxes, "<f8")
+        labels, scores, distributions = (np.frombuffer(field, "<f4") for field in fields)
         count = len(labels)
-        if (len(boxes), len(scores)) != (4 * count, count):
+        if (len(boxes), len(scores)) != (box_length * count, count):
             raise InputError("its boxes, labels and scores differ in number")
         if len(distributions) not in (0, count * class_count):
             raise InputError("its distributions do not match its classes")
@@ -122,7 +183,7 @@ class Arrays(Struct):
             raise InputError("it gave a label that is not among its classes")
         finite = np.isfinite(scores).all() and np.isfinite(distributions).all()
         if not (finite and (np.abs(boxes) <= MAX_COORDINATE).all()):
-            raise InputError("it gave numbers that are not finite, or boxes far outside any image")
+            raise InputError("it gave numbers that are not finite, or boxes far outside any frame")
         return boxes, labels, scores, distributions
 
 
@@ -131,6 +192,8 @@ class Result(Struct):
     found: Arrays | None
     error: str | None
     seconds: float
+    by_camera: dict[str, Arrays] | None = None
+    """In place of `found`, from an image detector on a lidar frame."""
 
 
 class FrameReport(Struct):
@@ -148,6 +211,25 @@ class Vote(Struct):
 class LookReport(Struct):
     votes: list[Vote]
     error: str | None
+
+
+class EmbedderLoaded(Struct):
+    version: str | None = None
+    dimensions: Annotated[int, Meta(ge=0, le=2**20)] = 0
+    no_text_reason: str | None = None
+    error: str | None = None
+
+
+class PhotoReport(Struct):
+    job_id: Id
+    vectors: dict[str, bytes]
+    """By media id, as little-endian float32."""
+    error: str | None
+
+
+class TextReport(Struct):
+    vectors: dict[str, bytes]
+    errors: dict[str, str]
 
 
 class CropReport(Struct):

@@ -1,4 +1,4 @@
-"""The worker that runs detectors. It needs neither the server's disk nor its database."""
+"""The worker that runs models. It needs neither the server's disk nor its database."""
 
 import logging
 import sys
@@ -6,15 +6,18 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from queue import SimpleQueue
+from typing import TypeVar
 
 from fuselabel import worker_protocol as protocol
 from fuselabel_workers.crops.jobs import run_classifiers, run_second_look
-from fuselabel_workers.detectors import LoadError, Outcome, run_bank
-from fuselabel_workers.model_loading import as_arrays, load_same_version, try_loading
-from fuselabel_workers.presence import Presence
+from fuselabel_workers.detecting import detect_frames
+from fuselabel_workers.detectors import LoadError
+from fuselabel_workers.detectors.settings import mmdet3d_python
+from fuselabel_workers.embedders import jobs as embedding
+from fuselabel_workers.model_loading import load_same_version, try_loading
+from fuselabel_workers.presence import Pace, Presence
 from fuselabel_workers.server_link import ServerError, ServerLink
 
 logger = logging.getLogger(__name__)
@@ -27,13 +30,17 @@ GATHER_SECONDS = 0.5
 AVOID_SECONDS = 60
 
 ClaimedFrame = tuple[protocol.DetectWork, protocol.FrameWork]
+Report = protocol.FrameReport | protocol.PhotoReport
+Frame = TypeVar("Frame")
 
 
 class ModelWorker:
     def __init__(self, link: ServerLink) -> None:
         self.link = link
         self.presence = Presence("models", link.heartbeat)
-        self._reports: SimpleQueue[protocol.FrameReport] = SimpleQueue()
+        self.presence.runs_mmdet3d = mmdet3d_python() is not None
+        self._embedding = Pace()
+        self._reports: SimpleQueue[Report] = SimpleQueue()
         self._no_more_frames = threading.Event()
         self._avoided: dict[int, float] = {}
 
@@ -42,7 +49,7 @@ class ModelWorker:
         self._no_more_frames.clear()
         try:
             with ThreadPoolExecutor(1, "reporter") as reporter:
-                for report in self._detect(self._claim_until(time.monotonic() + seconds)):
+                for report in self._run_frames(self._claim_until(time.monotonic() + seconds)):
                     self._reports.put(report)
                     reporter.submit(self._send_reports)
                 self._no_more_frames.set()
@@ -50,18 +57,22 @@ class ModelWorker:
             # Whatever was not reported is no longer renewed, and so goes back to the queue.
             self.presence.job_ids.clear()
 
-    def _claim_until(self, deadline: float) -> Iterator[protocol.DetectWork]:
+    def _claim_until(self, deadline: float) -> Iterator[protocol.BatchWork]:
         """Yield frames for the pipeline, which reads ahead. Any other job is run on the spot."""
         while (now := time.monotonic()) < deadline:
-            wanted = round((self.presence.frames_per_second or 0) * CLAIM_SECONDS)
             avoided = [project for project, until in self._avoided.items() if until > now]
-            work = self.link.claim(min(max(wanted, 1), MAX_CLAIM), avoided)
+            work = self.link.claim(
+                _claim_size(self.presence.detecting),
+                avoided,
+                _claim_size(self._embedding),
+                self.presence.runs_mmdet3d,
+            )
             if work is None:
                 return
-            jobs = work.frames if isinstance(work, protocol.DetectWork) else [work]
+            jobs = work.frames if isinstance(work, protocol.BatchWork) else [work]
             job_ids = [job.job_id for job in jobs]
             self.presence.job_ids.update(job_ids)
-            if isinstance(work, protocol.DetectWork) and not work.is_retry:
+            if isinstance(work, protocol.BatchWork) and not work.is_retry:
                 yield work
             else:
                 self._run_alone(work)
@@ -76,9 +87,23 @@ class ModelWorker:
                 link.report("looked", work.job_id, run_second_look(work, link.media))
             case protocol.ClassifyWork():
                 link.report("classified", work.job_id, run_classifiers(work, link.media))
-            case protocol.DetectWork():
+            case protocol.LoadEmbedderWork():
+                link.report("embedder", work.job_id, embedding.try_loading_embedder(work))
+            case protocol.TextWork():
+                link.report("texts", work.job_id, embedding.run_texts(work))
+            case protocol.DetectWork() | protocol.EmbedWork():
                 # This frame may be what killed a worker, so no other's try is spent beside it.
-                link.report_frames(list(self._detect([work])))
+                link.report_frames(list(self._run_frames([work])))
+
+    def _run_frames(self, works: Iterable[protocol.BatchWork]) -> Iterator[Report]:
+        """Claims that need the same models flow through them as one stream."""
+        for _, alike in groupby(works, key=lambda work: (type(work), work.project_id)):
+            first = next(alike)
+            run = chain([first], alike)  # noqa: B031 (one pass, begun above)
+            if isinstance(first, protocol.EmbedWork):
+                yield from self._embed(w for w in run if isinstance(w, protocol.EmbedWork))
+            else:
+                yield from self._detect(w for w in run if isinstance(w, protocol.DetectWork))
 
     def _detect(self, works: Iterable[protocol.DetectWork]) -> Iterator[protocol.FrameReport]:
         claimed = ((work, frame) for work in works for frame in work.frames)
@@ -98,16 +123,39 @@ class ModelWorker:
         if not detectors:
             yield from (protocol.FrameReport(frame.job_id, refusals) for frame in frames)
             return
+        found = detect_frames(detectors, frames, self.link.media)
+        for job_id, results in self._timed(self.presence.detecting, found):
+            yield protocol.FrameReport(job_id, [*results, *refusals])
+
+    def _embed(self, works: Iterable[protocol.EmbedWork]) -> Iterator[protocol.PhotoReport]:
+        claimed = ((work, frame) for work in works for frame in work.frames)
+        for model, alike in groupby(claimed, key=lambda pair: pair[0].model):
+            yield from self._embed_alike(model, alike)
+
+    def _embed_alike(
+        self,
+        model: protocol.EmbeddingModel,
+        claimed: Iterable[tuple[protocol.EmbedWork, protocol.PhotoWork]],
+    ) -> Iterator[protocol.PhotoReport]:
+        try:
+            embedder = embedding.load_same_embedder(model)
+        except LoadError as error:
+            for frame in self._leaving_to_colleagues(claimed):
+                yield protocol.PhotoReport(frame.job_id, {}, str(error))
+            return
+        reports = embedding.run_photos(embedder, (frame for _, frame in claimed), self.link.media)
+        yield from self._timed(self._embedding, reports)
+
+    def _timed(self, pace: Pace, frames: Iterable[Frame]) -> Iterator[Frame]:
         self.presence.device = _device_in_use()
-        self.presence.restart_clock()
-        images = ((frame.job_id, partial(self.link.media, frame.media_id)) for frame in frames)
-        for job_id, outcomes in run_bank(list(detectors.values()), images):
-            self.presence.count_frame()
-            yield protocol.FrameReport(job_id, [*map(_result, detectors, outcomes), *refusals])
+        pace.restart_clock()
+        for frame in frames:
+            pace.count_frame()
+            yield frame
 
     def _leaving_to_colleagues(
-        self, claimed: Iterable[ClaimedFrame]
-    ) -> Iterator[protocol.FrameWork]:
+        self, claimed: Iterable[tuple[protocol.BatchWork, Frame]]
+    ) -> Iterator[Frame]:
         """A worker that lacks a model fails at once, and would use up every frame's tries."""
         for work, frame in claimed:
             if work.has_colleagues:
@@ -133,9 +181,8 @@ def _models_needed(claimed: ClaimedFrame) -> list[protocol.Model]:
     return [model for model in work.models if model.detector_id in frame.detector_ids]
 
 
-def _result(detector_id: int, outcome: Outcome) -> protocol.Result:
-    arrays = None if outcome.found is None else as_arrays(outcome.found)
-    return protocol.Result(detector_id, arrays, outcome.error, outcome.seconds)
+def _claim_size(pace: Pace) -> int:
+    return min(max(round((pace.per_second or 0) * CLAIM_SECONDS), 1), MAX_CLAIM)
 
 
 def _device_in_use() -> str:

@@ -15,17 +15,12 @@ logger = logging.getLogger(__name__)
 RATE_WINDOW_SECONDS = 30
 
 
-class Presence:
-    def __init__(self, queue: str, send: Callable[[Heartbeat], None]) -> None:
-        self.queue = queue
-        self.device = "cpu"
-        self.job_ids: set[int] = set()
-        self._send = send
-        self._finished_at: deque[float] = deque()
-        self.frames_per_second: float | None = None
+class Pace:
+    """How fast frames have lately been finished."""
 
-    def start(self) -> None:
-        threading.Thread(target=self._beat_forever, name="heartbeat", daemon=True).start()
+    def __init__(self) -> None:
+        self._finished_at: deque[float] = deque()
+        self.per_second: float | None = None
 
     def restart_clock(self) -> None:
         """Idle time and loading say nothing about how fast frames go."""
@@ -36,13 +31,25 @@ class Presence:
         times.append(time.monotonic())
         while len(times) > 2 and times[-1] - times[1] > RATE_WINDOW_SECONDS:
             times.popleft()
-        self.frames_per_second = (len(times) - 1) / max(times[-1] - times[0], 1e-6)
+        self.per_second = (len(times) - 1) / max(times[-1] - times[0], 1e-6)
+
+
+class Presence:
+    def __init__(self, queue: str, send: Callable[[Heartbeat], None]) -> None:
+        self.queue = queue
+        self.device = "cpu"
+        self.runs_mmdet3d = False
+        self.job_ids: set[int] = set()
+        self.detecting = Pace()
+        self._send = send
+
+    def start(self) -> None:
+        threading.Thread(target=self._beat_forever, name="heartbeat", daemon=True).start()
 
     def beat(self) -> None:
         name = f"{socket.gethostname()}:{os.getpid()}"
-        self._send(
-            Heartbeat(name, self.queue, self.device, list(self.job_ids), self.frames_per_second)
-        )
+        state = (list(self.job_ids), self.detecting.per_second, self.runs_mmdet3d)
+        self._send(Heartbeat(name, self.queue, self.device, *state))
 
     def _beat_forever(self) -> None:
         failures = 0

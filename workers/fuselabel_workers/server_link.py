@@ -32,8 +32,15 @@ class ServerLink:
     def heartbeat(self, heartbeat: protocol.Heartbeat) -> None:
         self._call("POST", "heartbeat", heartbeat)
 
-    def claim(self, frames: int, avoid_projects: Sequence[int] = ()) -> protocol.Work | None:
-        answer = self._call("POST", "claim", protocol.Claim(frames, list(avoid_projects)))
+    def claim(
+        self,
+        frames: int,
+        avoid_projects: Sequence[int] = (),
+        frames_to_embed: int = 1,
+        runs_mmdet3d: bool = False,
+    ) -> protocol.Work | None:
+        claim = protocol.Claim(frames, list(avoid_projects), frames_to_embed, runs_mmdet3d)
+        answer = self._call("POST", "claim", claim)
         work: protocol.Work | None = msgspec.msgpack.decode(answer, type=protocol.Work | None)
         return work
 
@@ -43,8 +50,10 @@ class ServerLink:
     def report(self, event: str, job_id: int, outcome: object) -> None:
         self._call("POST", f"{event}/{job_id}", outcome)
 
-    def report_frames(self, reports: Sequence[protocol.FrameReport]) -> None:
-        self._call("POST", "detections", reports)
+    def report_frames(self, reports: Sequence[protocol.FrameReport | protocol.PhotoReport]) -> None:
+        for path, kind in (("detections", protocol.FrameReport), ("vectors", protocol.PhotoReport)):
+            if alike := [report for report in reports if isinstance(report, kind)]:
+                self._call("POST", path, alike)
 
     def _call(self, method: str, path: str, message: object = None) -> bytes:
         try:

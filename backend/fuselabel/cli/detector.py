@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from fuselabel.cli.options import DataOption, open_server, read_settings
+from fuselabel.errors import InputError
 
 app = typer.Typer(help="Manage a project's detectors.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -13,7 +14,9 @@ ProjectOption = Annotated[
 
 @app.command()
 def add(
-    spec: Annotated[str, typer.Argument(help="As in ultralytics:best.pt or hf:owner/model@mirror")],
+    spec: Annotated[
+        str, typer.Argument(help="As in ultralytics:best.pt or mmdet3d:config.py=best.pth")
+    ],
     project: ProjectOption = None,
     name: Annotated[str | None, typer.Option(help="What the pages call it")] = None,
     mapping: Annotated[
@@ -31,11 +34,22 @@ def add(
         bool, typer.Option("--classifier", help="Use it only to name drawn boxes")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Try it, but add nothing")] = False,
+    on_worker: Annotated[
+        bool, typer.Option("--on-worker", help="Skip the trial here, and let a worker load it")
+    ] = False,
     data: DataOption = None,
 ) -> None:
     """Load a model, try it on one frame, and add it to the bank."""
-    from fuselabel.cli.detector_trial import add_after_trial
+    from fuselabel.cli.detector_trial import add_after_trial, add_untried
 
+    if on_worker:
+        if mapping or replaces or dry_run:
+            raise InputError(
+                "--map, --replaces and --dry-run need the trial; leave out --on-worker."
+            )
+        server = open_server(read_settings(data))
+        add_untried(server, spec=spec, project=project, name=name, classifier=classifier)
+        return
     add_after_trial(
         open_server(read_settings(data)),
         spec=spec,

@@ -3,22 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pydantic import TypeAdapter, ValidationError
+import numpy as np
+from pydantic import ValidationError
 from sqlalchemy import select
 
+from fuselabel import worker_protocol as protocol
 from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import InputError, describe
 from fuselabel.server.context import Server
-from fuselabel.server.detectors.bank import MODEL_MIN_SCORE
+from fuselabel.server.detectors.bank import MODEL_MIN_SCORE, add_detector
+from fuselabel.server.detectors.rigs import rig_of
 from fuselabel.server.detectors.schemas import DetectorOut, NewDetector
 from fuselabel.server.detectors.versions import add_loaded_model
-from fuselabel.server.fields import ClassNames
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.projects.service import find_project
 from fuselabel.server.projects.setup import Setup, load_setup
-from fuselabel.worker_protocol import Loaded
 from fuselabel_workers.crops.classifiers import load_classifier
-from fuselabel_workers.detectors import Detector, load_detector, run_bank
+from fuselabel_workers.detecting import detect_frames
+from fuselabel_workers.detectors import Detector, load_detector
+from fuselabel_workers.model_loading import as_loaded
+from fuselabel_workers.scans import ScanDetector
 
 NAMES_SHOWN = 12
 
@@ -35,24 +39,25 @@ def add_after_trial(
     dry_run: bool,
 ) -> None:
     chosen = dict(map(_parse_pair, mapping))
-    spec = str(parse_spec(spec).resolved())
+    new = _new_detector(spec, name, classifier)
     with server.database.read() as session:
         setup = find_project(session, name_or_id=project)
-        frame = session.scalar(select(Frame).where(Frame.project_id == setup.id).limit(1))
-    try:
-        new = NewDetector(kind="classifier" if classifier else "model", spec=spec, name=name)
-        print(f"Loading {spec}", flush=True)
-        model = load_classifier(spec) if classifier else load_detector(spec, setup.prompts)
-        classes = TypeAdapter(ClassNames).validate_python(model.classes)
-    except ValidationError as error:
-        raise InputError(describe(error.errors())) from None
-    print(_try_on(server, model, frame) if frame else "The project has no frame to try it on.")
+        first = select(Frame).where(Frame.project_id == setup.id).order_by(Frame.id).limit(1)
+        frame = session.scalar(first)
+        rig = rig_of(session, frame=frame) if frame and setup.project.kind == "lidar" else None
+    spec = str(new.spec)
+    print(f"Loading {spec}", flush=True)
+    model = load_classifier(spec) if classifier else load_detector(spec, setup.prompts)
+    if frame is None:
+        print("The project has no frame to try it on.")
+    elif rig or not isinstance(model, ScanDetector):
+        print(_try_on(server, model, frame, rig))
     with server.database.write() as session:
         added = add_loaded_model(
             session,
             project_id=setup.id,
             new=new,
-            loaded=Loaded(0, classes, model.version, model.uses_prompts),
+            loaded=as_loaded(0, model),
             mapping=chosen,
             replaces=replaces,
         )
@@ -66,7 +71,27 @@ def add_after_trial(
         return
     archived = f" Archived: {', '.join(added.replaced)}." if added.replaced else ""
     use = "name drawn boxes" if classifier else "run on every frame"
+    use += "'s photos, as evidence" * detector.on_cameras
     print(f"Added {detector.name} to {setup.project.name}; it will {use}.{archived}")
+
+
+def add_untried(
+    server: Server, *, spec: str, project: str | None, name: str | None, classifier: bool
+) -> None:
+    """For a model that only the workers' machines can run."""
+    new = _new_detector(spec, name, classifier)
+    with server.database.write() as session:
+        setup = find_project(session, name_or_id=project)
+        add_detector(session, project_id=setup.id, new=new)
+    print(f"Added {new.spec} to {setup.project.name}. `fuselabel detector list` shows if it loads.")
+
+
+def _new_detector(spec: str, name: str | None, classifier: bool) -> NewDetector:
+    spec = str(parse_spec(spec).resolved())
+    try:
+        return NewDetector(kind="classifier" if classifier else "model", spec=spec, name=name)
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
 
 
 def _parse_pair(text: str) -> tuple[str, str | None]:
@@ -76,17 +101,25 @@ def _parse_pair(text: str) -> tuple[str, str | None]:
     return label.strip(), target.strip() or None
 
 
-def _try_on(server: Server, model: Detector, frame: Frame) -> str:
-    read = server.media.path(frame.media_id, "original").read_bytes
-    [(_, [outcome])] = run_bank([model], [(frame.id, read)])
-    if outcome.found is None:
-        raise InputError(f"It failed on {frame.name}, and was not added. {outcome.error}")
-    sure = outcome.found.labels[outcome.found.scores >= MODEL_MIN_SCORE]
+def _try_on(
+    server: Server, model: Detector | ScanDetector, frame: Frame, rig: protocol.Rig | None
+) -> str:
+    def read(media_id: str) -> bytes:
+        return server.media.path(media_id, "original").read_bytes()
+
+    work = protocol.FrameWork(0, frame.media_id, [0], rig)
+    [(_, [result])] = detect_frames({0: model}, iter([work]), read)
+    if result.error:
+        raise InputError(f"It failed on {frame.name}, and was not added. {result.error}")
+    parts = [result.found] if result.found else list((result.by_camera or {}).values())
+    labels = np.frombuffer(b"".join(part.labels for part in parts), "<f4").astype(int)
+    scores = np.frombuffer(b"".join(part.scores for part in parts), "<f4")
+    sure = labels[scores >= MODEL_MIN_SCORE]
     counts = Counter(model.classes[label] for label in sure).most_common()
     found = ", ".join(f"{count} {label}" for label, count in counts) or "nothing"
     return (
-        f"On {frame.name} it found {found}, and {len(outcome.found) - len(sure)} boxes scoring "
-        f"under {MODEL_MIN_SCORE}, in {outcome.seconds:.1f} s."
+        f"On {frame.name} it found {found}, and {len(labels) - len(sure)} boxes scoring "
+        f"under {MODEL_MIN_SCORE}, in {result.seconds:.1f} s."
     )
 
 

@@ -11,6 +11,7 @@ from fuselabel_workers.crops.classifiers import classify
 from fuselabel_workers.crops.second_look import look_again
 from fuselabel_workers.detectors import Pixels
 from fuselabel_workers.detectors.interface import describe
+from fuselabel_workers.detectors.loading import for_images
 from fuselabel_workers.model_loading import as_arrays, load_same_version
 
 ReadMedia = Callable[[str], bytes]
@@ -20,7 +21,7 @@ def run_second_look(work: protocol.LookWork, read: ReadMedia) -> protocol.LookRe
     if not work.doubts:
         return protocol.LookReport([], None)
     try:
-        detectors = {model.detector_id: load_same_version(model) for model in work.models}
+        detectors = {m.detector_id: for_images(load_same_version(m)) for m in work.models}
         image = np.asarray(open_image(read(work.media_id)))
         return protocol.LookReport(look_again(image, work.doubts, detectors), None)
     except Exception as error:
@@ -34,7 +35,7 @@ def run_classifiers(work: protocol.ClassifyWork, read: ReadMedia) -> list[protoc
 
     def ask(model: protocol.Model, box: list[float]) -> protocol.Result:
         try:
-            found = classify(load_same_version(model), image(), box)
+            found = classify(for_images(load_same_version(model)), image(), box)
         except Exception as error:
             return protocol.Result(model.detector_id, None, describe(error), 0)
         return protocol.Result(model.detector_id, as_arrays(found), None, 0)

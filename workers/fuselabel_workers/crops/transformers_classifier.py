@@ -6,9 +6,13 @@ import transformers
 from PIL import Image
 
 from fuselabel_workers.detectors import hub, runtime
-from fuselabel_workers.detectors.adapters.transformers_models import LOCAL_DATA_ONLY
+from fuselabel_workers.detectors.adapters.transformers_models import LOCAL_DATA_ONLY, read_config
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels
 from fuselabel_workers.detectors.weights import fingerprint
+
+
+def load(source: str) -> Model:
+    return ImageClassifier(source)
 
 
 class ImageClassifier(Model):
@@ -16,9 +20,7 @@ class ImageClassifier(Model):
 
     def __init__(self, source: str) -> None:
         folder = hub.model_folder(source)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+        config = read_config(folder)
         if type(config) not in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING:
             raise LoadError(f"{source} is a {config.model_type} model, not an image classifier")
         model, report = transformers.AutoModelForImageClassification.from_pretrained(

@@ -12,6 +12,7 @@ from fuselabel.detector_specs import is_hub_id
 from fuselabel_workers.detectors.interface import LoadError, describe
 
 WEIGHTS = "model.safetensors"
+VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt")
 # Code, pickles and files that point at other files are never downloaded, so they cannot be loaded.
 FILES = [
     WEIGHTS,
@@ -21,12 +22,15 @@ FILES = [
     "added_tokens.json",
     "merges.txt",
     "special_tokens_map.json",
-    "tokenizer.json",
     "tokenizer_config.json",
-    "vocab.json",
-    "vocab.txt",
+    *VOCABULARIES,
 ]
-FILE_KEYS = ("gguf_file", "merges", "merges_file", "tokenizer_file", "vocab", "vocab_file")
+FILE_KEYS = (
+    *("gguf_file", "merges", "merges_file", "tokenizer_file", "vocab", "vocab_file"),
+    *("checkpoint_path", "file", "pretrained_path"),  # timm's
+)
+# Behind a prefix such as local-dir:, timm takes a model's name for a place.
+NAME_KEYS = ("architecture", "backbone")
 
 
 def model_folder(source: str) -> Path:
@@ -52,7 +56,7 @@ def _refuse_references(settings: dict[str, Any]) -> dict[str, Any]:
     for key, value in settings.items():
         is_kernel = "implementation" in key and "/" in str(value)
         is_path = isinstance(value, str) and (
-            key in FILE_KEYS or (key == "backbone" and ":" in value)
+            key in FILE_KEYS or (key in NAME_KEYS and ":" in value)
         )
         if is_kernel or is_path or (key == "quantization_config" and value):
             raise LoadError(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,20 +28,23 @@ class Found:
     classes. A row of `distributions` holds the model's score for every class; it need not sum to 1.
     """
 
-    boxes: NDArray[np.float32]
+    BOX_LENGTH: ClassVar[int] = 4
+    BOX_TYPE: ClassVar[type[np.floating]] = np.float32
+
+    boxes: NDArray[Any]
     labels: NDArray[np.int64]
     scores: NDArray[np.float32]
     distributions: NDArray[np.float32] | None = None
 
     def __post_init__(self) -> None:
-        boxes = np.asarray(self.boxes, np.float32)
+        boxes = np.asarray(self.boxes, self.BOX_TYPE)
         columns: dict[str, NDArray[Any]] = {
-            "boxes": boxes if boxes.size else boxes.reshape(0, 4),
+            "boxes": boxes if boxes.size else boxes.reshape(0, self.BOX_LENGTH),
             "labels": np.asarray(self.labels, np.int64),
             "scores": np.asarray(self.scores, np.float32),
         }
         count = len(columns["boxes"])
-        shapes = {"boxes": (count, 4), "labels": (count,), "scores": (count,)}
+        shapes = {"boxes": (count, self.BOX_LENGTH), "labels": (count,), "scores": (count,)}
         if self.distributions is not None:
             columns["distributions"] = np.asarray(self.distributions, np.float32)
             shapes["distributions"] = (count, columns["distributions"].shape[-1])
@@ -55,9 +58,9 @@ class Found:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: NDArray[Any]) -> "Found":
+    def __getitem__(self, rows: NDArray[Any]) -> Self:
         distributions = None if self.distributions is None else self.distributions[rows]
-        return Found(self.boxes[rows], self.labels[rows], self.scores[rows], distributions)
+        return type(self)(self.boxes[rows], self.labels[rows], self.scores[rows], distributions)
 
 
 class Detector(Protocol):

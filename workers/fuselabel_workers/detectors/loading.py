@@ -2,59 +2,84 @@
 
 import importlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
-from fuselabel.detector_specs import Spec, View, parse_spec
+from fuselabel.detector_specs import View, parse_spec
 from fuselabel_workers.detectors.interface import Detector, LoadError, Model, describe
 from fuselabel_workers.detectors.views import ViewedModel
 
+if TYPE_CHECKING:
+    from fuselabel_workers.scans import ScanDetector
+
 # By the spec's prefix: the adapter's module, and the pip extra that brings its libraries.
 ADAPTERS = {
-    "hf": ("transformers_models", "detectors"),
-    "ultralytics": ("ultralytics_models", "yolo"),
-    "torchvision": ("torchvision_models", "detectors"),
-    "onnx": ("onnx_models", "detectors"),
-    "python": ("own_classes", "detectors"),
+    "hf": ("detectors.adapters.transformers_models", "detectors"),
+    "ultralytics": ("detectors.adapters.ultralytics_models", "yolo"),
+    "torchvision": ("detectors.adapters.torchvision_models", "detectors"),
+    "onnx": ("detectors.adapters.onnx_models", "detectors"),
+    "python": ("detectors.adapters.own_classes", "detectors"),
+    "mmdet3d": ("scans.mmdet3d_models", "detectors"),
+    "geometric": ("scans.geometric", "detectors"),
 }
+CLASSIFIERS = ADAPTERS | {"hf": ("crops.transformers_classifier", "detectors")}
 MODELS_KEPT = 16
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 
 
-def load_detector(spec: str, project_classes: Sequence[str] = ()) -> Detector:
+def load_detector(
+    spec: str, project_classes: Sequence[str] = (), *, as_classifier: bool = False
+) -> "Detector | ScanDetector":
     """Load a detector, or reuse it. Text-prompted models look for `project_classes`."""
-    try:
+    with explaining(), _lock:
         parsed = parse_spec(spec).resolved()
-        with _lock:
-            model = _load_model(parsed.adapter, parsed.source, _last_change(parsed))
-            if model.uses_prompts:
-                model = _prompted(model, tuple(project_classes))
-            return _viewed(model, parsed.view)
+        module, extra = (CLASSIFIERS if as_classifier else ADAPTERS)[parsed.adapter]
+        model: Model | ScanDetector = load_once(module, parsed.source, parsed.files, extra)
+        if not isinstance(model, Model):
+            if parsed.view != View():
+                raise LoadError("views are for image detectors")
+            return model
+        if model.uses_prompts:
+            model = _prompted(model, tuple(project_classes))
+        return _viewed(model, parsed.view)
+
+
+def for_images(detector: "Detector | ScanDetector") -> Detector:
+    if not hasattr(detector, "detect"):
+        raise LoadError("it detects in scans, not in images")
+    return cast(Detector, detector)
+
+
+def load_once(module: str, source: str, files: Sequence[Path], extra: str = "detectors") -> Any:
+    """Call an adapter module's `load(source)`, and again only once its `files` have changed."""
+    present = [path for path in files if path.exists()]
+    inside = [file for path in present for file in (path.iterdir() if path.is_dir() else [path])]
+    last_change = max((file.stat().st_ctime_ns for file in inside if file.exists()), default=0)
+    with _lock:
+        return _load(module, extra, source, last_change)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         raise LoadError(describe(error)) from error
 
 
-def _last_change(spec: Spec) -> int:
-    """Part of the cache key, so that weights saved over the old ones are loaded anew."""
-    path = spec.path
-    if path is None or not path.exists():
-        return 0
-    files = path.iterdir() if path.is_dir() else [path, path.with_suffix(".txt")]
-    return max((file.stat().st_ctime_ns for file in files if file.exists()), default=0)
-
-
 @lru_cache(maxsize=MODELS_KEPT)
-def _load_model(adapter: str, source: str, last_change: int) -> Model:
-    module_name, extra = ADAPTERS[adapter]
+def _load(module: str, extra: str, source: str, last_change: int) -> Any:
     try:
-        module = importlib.import_module(f"fuselabel_workers.detectors.adapters.{module_name}")
+        adapter = importlib.import_module(f"fuselabel_workers.{module}")
     except ModuleNotFoundError as error:
         raise LoadError(
             f"{error.name} is not installed; it comes with the pip extra fuselabel[{extra}]"
         ) from error
-    model: Model = module.load(source)
-    return model
+    return adapter.load(source)
 
 
 @lru_cache(maxsize=MODELS_KEPT)

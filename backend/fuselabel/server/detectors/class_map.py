@@ -18,11 +18,30 @@ SYNONYMS = {
     "mobilephone": "cellphone",
     "hairdryer": "hairdrier",
     "doughnut": "donut",
+    "human.pedestrian.adult": "person",
+    "vehicle.bus.rigid": "bus",
+    "vehicle.construction": "constructionvehicle",
+}
+# nuScenes puts a category before each name, as in vehicle.car.
+CATEGORY = re.compile(r"^(vehicle|movableobject|staticobject)\.")
+# Where a lidar project lacks the class itself. There a two-wheeler's cuboid holds its rider too.
+NEXT_BEST = {
+    "cyclist": "bicycle",
+    "bicycle": "cyclist",
+    "car": "vehicle",
+    "truck": "vehicle",
+    "bus": "vehicle",
 }
 
 
-def propose_map(kind: str, names: Sequence[str], targets: Sequence[str]) -> list[int | None]:
+def propose_map(
+    kind: str, names: Sequence[str], targets: Sequence[str], is_lidar: bool = False
+) -> list[int | None]:
     """Classifiers name finer classes, as in "tabby, tabby cat": any alias or its noun will do."""
+    if is_lidar:
+        best = match_classes(names, targets)
+        next_best = match_classes([NEXT_BEST.get(_meaning(name), name) for name in names], targets)
+        return [b if a is None else a for a, b in zip(best, next_best, strict=True)]
     if kind != "classifier":
         return match_classes(names, targets)
     aliases = [[alias for alias in name.split(",") if alias.strip()] for name in names]
@@ -49,4 +68,4 @@ def _spelling(name: str) -> str:
 
 def _meaning(name: str) -> str:
     spelling = _spelling(name)
-    return SYNONYMS.get(spelling, spelling)
+    return SYNONYMS.get(spelling, CATEGORY.sub("", spelling))

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.orm import Session
 
 from fuselabel import worker_protocol as protocol
 from fuselabel.detector_specs import DEFAULT_BANK, FILLER_VIEWS
-from fuselabel.errors import InputError, describe
-from fuselabel.server.detectors.bank import activate, join_bank
+from fuselabel.errors import InputError
+from fuselabel.server.detectors.bank import activate_model, join_bank
 from fuselabel.server.detectors.detecting import model_of
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
-from fuselabel.server.fields import ClassNames
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job
 from fuselabel.server.projects.changes import changing
@@ -52,17 +50,9 @@ def _settle(
     try:
         if report.error:
             raise InputError(report.error)
-        activate(session, project=project, detector=detector, classes=_usable(report.classes))
-        detector.version, detector.uses_prompts = report.version, report.uses_prompts
+        activate_model(session, project=project, detector=detector, loaded=report)
     except InputError as error:
         detector.status, detector.error = DetectorStatus.UNAVAILABLE, str(error)
-
-
-def _usable(classes: list[str]) -> list[str]:
-    try:
-        return TypeAdapter(ClassNames).validate_python(classes)
-    except ValidationError as error:
-        raise InputError(f"its class names cannot be used: {describe(error.errors())}") from error
 
 
 def _fill_with_views(session: Session, project: Project, bank: Sequence[Detector]) -> None:

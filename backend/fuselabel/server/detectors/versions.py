@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError
-from fuselabel.server.detectors.bank import activate, join_bank
+from fuselabel.server.detectors.bank import activate_model, join_bank
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
@@ -38,8 +38,7 @@ def add_loaded_model(
                 raise ConflictError(f"These weights are already in the bank, as {old.name!r}.")
             old.status = DetectorStatus.ARCHIVED
         detector = join_bank(session, project=project, new=new)
-        activate(session, project=project, detector=detector, classes=loaded.classes)
-        detector.version, detector.uses_prompts = loaded.version, loaded.uses_prompts
+        activate_model(session, project=project, detector=detector, loaded=loaded)
         targets = dict(zip(detector.classes, detector.class_map, strict=True))
         for old in earlier:
             targets |= zip(old.classes, old.class_map, strict=True)

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import ColumnElement, delete, exists, select, true
 from sqlalchemy.orm import Session
 
-from fuselabel.embedder_specs import EXTERNAL, parse_embedder
+from fuselabel.embedder_specs import DEFAULT_EMBEDDER, EXTERNAL, parse_embedder
 from fuselabel.errors import ConflictError, ForbiddenError, InputError
 from fuselabel.server.embeddings.models import Embedder, EmbedderStatus, PhotoVector
+from fuselabel.server.embeddings.pool import photos_of
 from fuselabel.server.embeddings.schemas import PushedVector
 from fuselabel.server.embeddings.vectors import pack_vector, store_vectors
 from fuselabel.server.frames.models import Frame
@@ -53,6 +54,12 @@ def choose_embedder(session: Session, *, project_id: int, spec: str) -> None:
     session.flush()
 
 
+def embed_by_default(session: Session, *, project_id: int) -> None:
+    session.add(
+        Embedder(project_id=project_id, spec=DEFAULT_EMBEDDER, status=EmbedderStatus.DORMANT)
+    )
+
+
 def remove_embedder(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
     if embedder := lock_embedder(session, project_id=project_id):
@@ -76,7 +83,10 @@ def pause_embedding(session: Session, *, project_id: int, paused: bool) -> None:
 def frames_arrived(session: Session, *, project_id: int, frame_ids: Collection[int]) -> None:
     """Bring new frames, or frames with new cameras, into the pool. The project must be locked."""
     embedder = lock_embedder(session, project_id=project_id) if frame_ids else None
-    if embedder and embedder.status == EmbedderStatus.ACTIVE:
+    if embedder and embedder.status == EmbedderStatus.DORMANT:
+        if any(photos_of(session, where=Frame.id.in_(frame_ids))):
+            choose_embedder(session, project_id=project_id, spec=embedder.spec)
+    elif embedder and embedder.status == EmbedderStatus.ACTIVE:
         # Their photos may have vectors already, from frames that share them.
         embedder.stamp = new_stamp()
         if embedder.spec != EXTERNAL:

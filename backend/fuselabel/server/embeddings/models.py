@@ -8,6 +8,8 @@ from fuselabel.server.projects.models import new_stamp
 
 
 class EmbedderStatus(StrEnum):
+    DORMANT = "dormant"
+    """The default embedder, which is not downloaded until there is a photo."""
     LOADING = "loading"
     ACTIVE = "active"
     UNAVAILABLE = "unavailable"

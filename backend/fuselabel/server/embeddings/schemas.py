@@ -25,7 +25,7 @@ class PushedVectors(StrictModel):
     vectors: Annotated[list[PushedVector], Field(min_length=1, max_length=MAX_VECTORS_PER_PUSH)]
 
 
-class Suggestion(BaseModel):
+class SuggestedEmbedder(BaseModel):
     spec: str
     description: str
 
@@ -39,7 +39,9 @@ class EmbedderOut(BaseModel):
     state: EmbeddingState
     spec: str | None
     error: str | None = Field(description="Why the model is unavailable")
-    suggestions: list[Suggestion] = Field(description="Other embedders to pick, the best first")
+    suggestions: list[SuggestedEmbedder] = Field(
+        description="Other embedders to pick, the best first"
+    )
     dimensions: int | None
     no_text_reason: str | None = Field(description="Null if texts can be embedded")
     photos: int = Field(description="Distinct photos that have a vector")

@@ -7,7 +7,7 @@ from fuselabel.server.embeddings.schemas import (
     EmbedderOut,
     EmbeddingFailure,
     EmbeddingState,
-    Suggestion,
+    SuggestedEmbedder,
 )
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import Job, JobKind, JobState, Queue
@@ -27,12 +27,14 @@ def embedder_status(session: Session, *, project_id: int) -> EmbedderOut:
     failures = select(Frame.name, Job.error).join(Job).where(Job.state == JobState.FAILED)
     state = _state(embedder, waiting=bool(jobs))
     has_worker = any(worker.queue == Queue.MODELS for worker in living_workers(session))
-    spec = embedder.spec if embedder else None
+    spec = embedder.spec if embedder and state != "off" else None
     return EmbedderOut(
         state=state,
         spec=spec,
         error=embedder.error if embedder else None,
-        suggestions=[Suggestion(spec=s, description=d) for s, d in SUGGESTED.items() if s != spec],
+        suggestions=[
+            SuggestedEmbedder(spec=s, description=d) for s, d in SUGGESTED.items() if s != spec
+        ],
         dimensions=embedder.dimensions if embedder else None,
         no_text_reason=why_no_text(embedder),
         photos=session.scalar(select(func.count()).where(PhotoVector.project_id == project_id))
@@ -50,7 +52,7 @@ def embedder_status(session: Session, *, project_id: int) -> EmbedderOut:
 
 
 def why_no_text(embedder: Embedder | None) -> str | None:
-    if embedder is None:
+    if embedder is None or embedder.status == EmbedderStatus.DORMANT:
         return "This project has no embedder yet."
     if embedder.status == EmbedderStatus.LOADING:
         return f"{embedder.spec} is still loading."
@@ -60,7 +62,7 @@ def why_no_text(embedder: Embedder | None) -> str | None:
 
 
 def _state(embedder: Embedder | None, *, waiting: bool) -> EmbeddingState:
-    if embedder is None:
+    if embedder is None or embedder.status == EmbedderStatus.DORMANT:
         return "off"
     if embedder.status != EmbedderStatus.ACTIVE:
         return "loading" if embedder.status == EmbedderStatus.LOADING else "unavailable"

@@ -59,7 +59,6 @@ PLACES = {
 }
 DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
 EMBEDDING_KINDS = (JobKind.LOAD_EMBEDDER, JobKind.EMBED, JobKind.EMBED_TEXT)
-BATCHED_KINDS = (JobKind.DETECT, JobKind.EMBED)
 # These take minutes, so a worker runs them beside its other jobs.
 LONG_KINDS = (JobKind.ROUND, JobKind.MAP)
 IS_OPEN = "state IN ('queued', 'started')"

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 from fuselabel.server.detectors.models import DetectorStatus
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.schemas import FrameCounts
+from fuselabel.server.jobs.abilities import NO_MMDET3D, lacks_mmdet3d
 from fuselabel.server.jobs.models import (
     DETECTION_KINDS,
     EMBEDDING_KINDS,
@@ -41,9 +42,7 @@ class Progress(BaseModel):
     frames: FrameCounts
     detection: Detection
     learning: bool = Field(description="Whether a recount, refit or fusing is under way")
-    errors: list[str] = Field(
-        description="Why background jobs other than detection and embedding gave up"
-    )
+    errors: list[str] = Field(description="Why jobs on the whole project gave up, or cannot start")
     workers: list[WorkerOut]
     stalled: list[Queue] = Field(description="Queues that have work but no living worker")
 
@@ -62,6 +61,11 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
     paused = session.get_one(Project, project_id).detection_paused
     rate = sum(worker.frames_per_second or 0 for worker in workers) if queued and not paused else 0
     needed = {Queue(group.queue) for group in unfinished}
+    # Frames and the embedder tell of their own failures.
+    told = (*DETECTION_KINDS, *EMBEDDING_KINDS)
+    errors = [f"{kind}: {error}" for _, kind, _, _, error in failed if kind not in told]
+    if queued and lacks_mmdet3d(session, project_id=project_id):
+        errors.append(NO_MMDET3D)
     return Progress(
         frames=count_frames(session, project_id=project_id),
         detection=Detection(
@@ -73,11 +77,7 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
             seconds_left=queued / rate if rate else None,
         ),
         learning=any(g.queue == Queue.FUSION and g.kind not in LONG_KINDS for g in unfinished),
-        errors=[
-            f"{kind}: {error}"
-            for _, kind, _, _, error in failed
-            if kind not in (*DETECTION_KINDS, *EMBEDDING_KINDS)
-        ],
+        errors=errors,
         workers=[WorkerOut.model_validate(worker) for worker in workers],
         stalled=sorted(needed - {Queue(worker.queue) for worker in workers}),
     )

@@ -1,6 +1,6 @@
 """The job table. Workers claim from it at the last moment, so order and pauses apply at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from sqlalchemy import (
@@ -20,7 +20,6 @@ from sqlalchemy.orm import Session, aliased
 from fuselabel.server.database.dialects import now, upsert
 from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame
 from fuselabel.server.jobs.models import (
-    BATCHED_KINDS,
     DETECTION_KINDS,
     IS_OPEN,
     PLACES,
@@ -100,16 +99,20 @@ def has_work(session: Session, *, queue: Queue) -> bool:
 
 
 def claim(
-    session: Session, *, queue: Queue, where: ColumnElement[bool], limit: int = 1
+    session: Session,
+    *,
+    queue: Queue,
+    where: ColumnElement[bool],
+    limits: Mapping[str, int] | None = None,
 ) -> list[Job]:
-    """Start the most urgent job, with more frames of its project if its kind comes in batches."""
+    """Start the most urgent job, and more of its project and kind, up to that kind's limit."""
     unclaimed = _claimable(queue).where(where).with_for_update(skip_locked=True, of=Job)
     first = session.scalar(unclaimed.limit(1))
     if first is None:
         return []
     jobs = [first]
     # A frame that may have crashed a worker runs alone, so that it takes no other with it.
-    if first.kind in BATCHED_KINDS and not first.attempts and limit > 1:
+    if not first.attempts and (limit := (limits or {}).get(first.kind, 1)) > 1:
         alike = (Job.project_id == first.project_id, Job.kind == first.kind, Job.attempts == 0)
         jobs += session.scalars(unclaimed.where(*alike, Job.id != first.id).limit(limit - 1))
     session.execute(

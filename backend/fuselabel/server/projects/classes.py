@@ -5,9 +5,10 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError, NotFoundError
 from fuselabel.server.detectors.class_map import propose_map
+from fuselabel.server.detectors.models import Detector
 from fuselabel.server.fields import MAX_CLASSES
 from fuselabel.server.projects.changes import changing
-from fuselabel.server.projects.models import ObjectClass
+from fuselabel.server.projects.models import ObjectClass, Project
 from fuselabel.server.projects.schemas import Attribute, ClassChange, NewClass
 from fuselabel.server.projects.setup import classes_of, detectors_of
 
@@ -16,13 +17,13 @@ GOLDEN_RATIO = 0.618033988749895
 
 
 def add_class(session: Session, *, project_id: int, new: NewClass) -> None:
-    with changing(session, project_id=project_id):
-        [added] = append_classes(session, project_id=project_id, new=[new])
-        _map_free_labels_to(session, added)
+    with changing(session, project_id=project_id) as project:
+        added = append_classes(session, project_id=project_id, new=[new])
+        map_free_labels(project, detectors_of(session, project_id=project_id), added)
 
 
 def change_class(session: Session, *, project_id: int, class_id: int, change: ClassChange) -> None:
-    with changing(session, project_id=project_id):
+    with changing(session, project_id=project_id) as project:
         classes = classes_of(session, project_id=project_id)
         if class_id >= len(classes):
             raise NotFoundError(f"There is no class {class_id} in this project.")
@@ -31,7 +32,7 @@ def change_class(session: Session, *, project_id: int, class_id: int, change: Cl
             _refuse_taken_names(classes, [change.name])
             entry.former_names = [*entry.former_names, entry.name]
             entry.name = change.name
-            _map_free_labels_to(session, entry)
+            map_free_labels(project, detectors_of(session, project_id=project_id), [entry])
         for field, value in change.model_dump(exclude_none=True).items():
             setattr(entry, field, value)
 
@@ -62,14 +63,19 @@ def append_classes(
     return added
 
 
-def _map_free_labels_to(session: Session, entry: ObjectClass) -> None:
-    for detector in detectors_of(session, project_id=entry.project_id):
-        if detector.knows_every_class and entry.name not in detector.classes:
-            detector.classes = [*detector.classes, entry.name]
-            detector.class_map = [*detector.class_map, entry.id]
-        matches = propose_map(detector.kind, detector.classes, [entry.name])
+def map_free_labels(
+    project: Project, detectors: Sequence[Detector], entries: Sequence[ObjectClass]
+) -> None:
+    """Let the labels that mean no class yet mean these, where the names agree."""
+    names = [entry.name for entry in entries]
+    for detector in detectors:
+        if detector.knows_every_class:
+            unknown = [entry for entry in entries if entry.name not in detector.classes]
+            detector.classes = [*detector.classes, *(entry.name for entry in unknown)]
+            detector.class_map = [*detector.class_map, *(entry.id for entry in unknown)]
+        matches = propose_map(detector.kind, detector.classes, names, project.kind == "lidar")
         detector.class_map = [
-            entry.id if target is None and match is not None else target
+            entries[match].id if target is None and match is not None else target
             for target, match in zip(detector.class_map, matches, strict=True)
         ]
 

@@ -3,11 +3,12 @@ from typing import cast
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from fuselabel.detector_specs import DEFAULT_BANK
+from fuselabel.detector_specs import DEFAULT_BANK, DEFAULT_LIDAR_BANK
 from fuselabel.errors import InputError
 from fuselabel.server.detectors.bank import join_bank
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
+from fuselabel.server.embeddings.choosing import embed_by_default
 from fuselabel.server.fields import Page
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.models import Frame
@@ -21,10 +22,16 @@ from fuselabel.server.projects.setup import Setup, load_setup, lock_project
 
 
 def create_project(
-    session: Session, *, new: NewProject, default_bank: bool, source_folder: str | None = None
+    session: Session,
+    *,
+    new: NewProject,
+    default_bank: bool,
+    default_embedder: bool = False,
+    source_folder: str | None = None,
 ) -> int:
-    """`default_bank` says whether a project that names no detectors gets the default ones."""
-    use_default = new.detectors is None and default_bank and new.kind == "image"
+    """The flags say what a project that names no detectors gets: the bank, and the embedder too."""
+    use_default = new.detectors is None and default_bank
+    _refuse_second_looks(new.kind, new.post_validation)
     project = Project(
         name=new.name,
         kind=new.kind,
@@ -32,21 +39,30 @@ def create_project(
         # Only what was chosen is stored, so that the rest follows the defaults as they improve.
         fusion=new.fusion.model_dump(mode="json", exclude_unset=True),
         takes_detector_classes=not new.classes,
-        fills_bank=use_default,
+        fills_bank=use_default and new.kind == "image",
         post_validation=new.post_validation,
     )
     session.add(project)
     session.flush()
     session.add(Learning(project_id=project.id))
     append_classes(session, project_id=project.id, new=[NewClass(name=n) for n in new.classes])
-    default = [NewDetector(kind="model", spec=spec) for spec in DEFAULT_BANK]
+    specs = DEFAULT_BANK if new.kind == "image" else DEFAULT_LIDAR_BANK
+    default = [NewDetector(kind="model", spec=spec) for spec in specs]
     for detector in default if use_default else new.detectors or []:
         join_bank(session, project=project, new=detector)
+    if use_default and default_embedder:
+        embed_by_default(session, project_id=project.id)
     return project.id
+
+
+def _refuse_second_looks(kind: str, post_validation: bool | None) -> None:
+    if post_validation and kind != "image":
+        raise InputError("post_validation: it looks again at a part of an image, not of a scan")
 
 
 def change_project(session: Session, *, project_id: int, change: ProjectChange) -> None:
     with changing(session, project_id=project_id) as project:
+        _refuse_second_looks(project.kind, change.post_validation)
         project.name = change.name or project.name
         if change.fusion:
             chosen = change.fusion.model_dump(mode="json", exclude_unset=True)

@@ -4,6 +4,8 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
@@ -11,12 +13,26 @@ from typing import Any
 
 from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixels
 from fuselabel_workers.detectors.weights import existing_file, fingerprint
+from fuselabel_workers.scans import Cuboids, LidarFrame, ScanDetector
 
 ENTRY_POINT_GROUP = "fuselabel.detectors"
 
 
-def load(source: str) -> Model:
-    return OwnModel(_find_class(source))
+def load(source: str) -> Model | ScanDetector:
+    own = _find_class(source)()
+    name = type(own).__name__
+    if not hasattr(own, "classes"):
+        raise LoadError(f"{name} has no `classes`")
+    if not isinstance(own.classes, list | tuple) or not all(
+        isinstance(c, str) for c in own.classes
+    ):
+        raise LoadError(f"{name}.classes must be a list of names")
+    version = getattr(own, "version", None) or fingerprint(Path(inspect.getfile(type(own))))
+    if hasattr(own, "detect_scan"):
+        return OwnScanDetector(own, str(version))
+    if not hasattr(own, "detect"):
+        raise LoadError(f"{name} has no `detect`, nor a `detect_scan`")
+    return OwnModel(own, str(version))
 
 
 def _find_class(source: str) -> Any:
@@ -43,18 +59,9 @@ def _find_class(source: str) -> Any:
 
 
 class OwnModel(Model):
-    def __init__(self, own_class: Any) -> None:
-        self._detector = own_class()
-        for member in ("classes", "detect"):
-            if not hasattr(self._detector, member):
-                raise LoadError(f"{own_class.__name__} has no `{member}`")
-        classes = self._detector.classes
-        if not isinstance(classes, list | tuple) or not all(isinstance(c, str) for c in classes):
-            raise LoadError(f"{own_class.__name__}.classes must be a list of names")
-        self.names = classes
-        self.batch_size = getattr(self._detector, "batch_size", 1)
-        version = getattr(self._detector, "version", None)
-        self.version = str(version or fingerprint(Path(inspect.getfile(own_class))))
+    def __init__(self, detector: Any, version: str) -> None:
+        self._detector, self.names, self.version = detector, detector.classes, version
+        self.batch_size = getattr(detector, "batch_size", 1)
 
     def predict(self, images: Sequence[Pixels], scale: float) -> list[Found]:
         # Copies, since the bank's other detectors get the same arrays.
@@ -62,3 +69,17 @@ class OwnModel(Model):
         if not isinstance(results, list) or not all(isinstance(r, Found) for r in results):
             raise TypeError("detect must return a list with one Found for each image")
         return results
+
+
+class OwnScanDetector(ScanDetector):
+    def __init__(self, detector: Any, version: str) -> None:
+        self._detector, self.classes, self.version = detector, list(detector.classes), version
+
+    def detect_scan(self, frame: LidarFrame) -> Cuboids:
+        # A copy, since the bank's other detectors get the same points.
+        found = self._detector.detect_scan(replace(frame, scan=deepcopy(frame.scan)))
+        if not isinstance(found, Cuboids):
+            raise TypeError("detect_scan must return Cuboids")
+        if len(found) and not 0 <= found.labels.min() <= found.labels.max() < len(self.classes):
+            raise ValueError(f"labels must lie between 0 and {len(self.classes) - 1}")
+        return found

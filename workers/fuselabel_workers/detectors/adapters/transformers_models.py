@@ -16,14 +16,12 @@ from fuselabel_workers.detectors.interface import Found, LoadError, Model, Pixel
 from fuselabel_workers.detectors.weights import fingerprint
 
 LOCAL_DATA_ONLY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-TRAINING_ONLY = re.compile("num_batches_tracked|mask_token|denoising")
+TRAINING_ONLY = "num_batches_tracked|mask_token|denoising"
 
 
 def load(source: str) -> Model:
     folder = hub.model_folder(source)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+    config = read_config(folder)
     if config.model_type in networks.PROMPTED:
         return PromptedModel(folder)
     if type(config) in transformers.MODEL_FOR_OBJECT_DETECTION_MAPPING:
@@ -34,22 +32,37 @@ def load(source: str) -> Model:
     )
 
 
+def read_config(folder: Path) -> Any:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    return transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+
+
+def load_weights(
+    auto_class: Any, folder: Path, may_lack: str = TRAINING_ONLY
+) -> tuple[Any, list[str]]:
+    """Return the model, and those of its tensors that the weights lack."""
+    model, report = auto_class.from_pretrained(
+        folder,
+        use_safetensors=True,
+        dtype=torch.float32,
+        output_loading_info=True,
+        **LOCAL_DATA_ONLY,
+    )
+    absent = sorted(report["missing_keys"])
+    # The library would fill the gaps at random and carry on.
+    if missing := [name for name in absent if not re.search(may_lack, name)]:
+        raise LoadError(f"the weights lack {len(missing)} tensors, such as {missing[0]}")
+    return model, absent
+
+
 class QueryModel(Model):
     """A model that answers with a fixed number of queries, each a box and its class scores."""
 
     network: runtime.Network
 
     def __init__(self, folder: Path, auto_class: Any) -> None:
-        self._model, report = auto_class.from_pretrained(
-            folder,
-            use_safetensors=True,
-            dtype=torch.float32,
-            output_loading_info=True,
-            **LOCAL_DATA_ONLY,
-        )
-        # The library would fill the gaps at random and carry on.
-        if missing := sorted(k for k in report["missing_keys"] if not TRAINING_ONLY.search(k)):
-            raise LoadError(f"the weights lack {len(missing)} tensors, such as {missing[0]}")
+        self._model, _ = load_weights(auto_class, folder)
         self._processor = transformers.AutoImageProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
         self.version = fingerprint(folder / hub.WEIGHTS, folder / "config.json")
         self.batch_size = runtime.batch_size()

@@ -60,3 +60,5 @@ def upgrade() -> None:
             table, sa.Column(flag, sa.Boolean(), server_default=sa.false(), nullable=False)
         )
     op.execute("UPDATE jobs SET priority = 4 WHERE priority = 2")
+    # It had no effect while lidar projects ran no models.
+    op.execute("UPDATE projects SET post_validation = false WHERE kind = 'lidar'")
