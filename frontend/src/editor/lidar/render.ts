@@ -1,0 +1,225 @@
+/** Draws all but the points: boxes, tags and handles. Every view uses the same code. */
+
+import { MathUtils, type Vector3 } from "three";
+
+import * as paint from "../image/paint";
+import type { Pen } from "../image/paint";
+import { area, between, overlaps } from "../image/rects";
+import { classLook, itemLook } from "../model/classes";
+import { openCandidates } from "../model/edits";
+import type { Item } from "../model/item";
+import { dashOf, flagsOf, INK, shownSelection, tagParts, type TagPart } from "../model/marks";
+import { asCuboid, describeSize, type Cuboid, type Rect } from "../model/shape";
+import type { EditorState } from "../model/store";
+import type { Cloud } from "./Cloud";
+import { eyeOf, lineOf, outlineOf, pixelOf, type Lens, type Outline } from "./lens";
+import { knobOf } from "./sideViews";
+import { arrowhead, dot, frontFace, GUIDE, stroke, wireframe, type Stroke } from "./strokes";
+import { drawnBox, focusOf, mayEdit, reshaping, type Gesture } from "./tools";
+import { isSide, type Role } from "./Views";
+
+export interface Scene {
+  readonly state: EditorState;
+  readonly role: Role;
+  readonly lens: Lens;
+  readonly cloud: Cloud | null;
+  readonly gesture: Gesture;
+  readonly usualHeight: number | null;
+}
+
+interface Seen {
+  readonly item: Item;
+  readonly box: Cuboid;
+  readonly outline: Outline;
+}
+
+const MAX_TAGS = 40;
+
+/** The objects on show that are not selected. */
+export function restingItems(state: EditorState): Item[] {
+  const selected = new Set(shownSelection(state));
+  const shown = state.compared ?? state.items.filter(({ id }) => !state.hidden.has(id));
+  return shown.filter((item) => !selected.has(item));
+}
+
+/** The selected objects on show, as they would be if the gesture ended now. */
+export function activeItems(state: EditorState, gesture: Gesture): Item[] {
+  const reshape = reshaping(gesture);
+  return shownSelection(state)
+    .filter(({ id }) => state.compared ?? !state.hidden.has(id))
+    .map((item) =>
+      reshape && mayEdit(state, item) ? { ...item, shape: reshape(item.shape) } : item,
+    );
+}
+
+function seenThrough(lens: Lens, items: readonly Item[]): Seen[] {
+  return items.flatMap((item) => {
+    const box = asCuboid(item.shape);
+    const outline = outlineOf(lens, box);
+    return outline ? { item, box, outline } : [];
+  });
+}
+
+function drawBox(pen: Pen, scene: Scene, { item, box, outline }: Seen, own: Partial<Stroke>): void {
+  const { state, lens, role } = scene;
+  const { color } = itemLook(state.classes, item);
+  const dash = item.ignore ? [2, 3] : dashOf(item);
+  const style = { color, dash, width: typeof role === "number" ? 1 : 1.5, ...own };
+  if (!item.ignore && !lens.flat) frontFace(pen, lens, box, color, 0.22 * (style.opacity ?? 1));
+  wireframe(pen, lens, box, outline, { shaded: role === "photo", ...style });
+  if (item.ignore || (role !== "scene" && role !== "top")) return;
+  stroke(pen, arrowhead(lens, box, 1), { ...style, dash: [], width: Math.min(style.width, 1.5) });
+}
+
+export function drawMarks(pen: Pen, scene: Scene): void {
+  const { state, lens, role, gesture } = scene;
+  const active = seenThrough(lens, activeItems(state, gesture));
+  const focus = focusOf(state);
+  const alone = active.find(({ item }) => item.id === focus?.id);
+  const dragging = reshaping(gesture) !== null;
+  // Behind one another, the neighbours would only confuse the side and front views.
+  if (role !== "side" && role !== "front") drawResting(pen, scene, active.length > 0);
+  if (alone && !dragging && !state.compared) drawSources(pen, scene, alone.item);
+  for (const seen of active) {
+    const color = lens.flat ? itemLook(state.classes, seen.item).color : "#fff";
+    drawBox(pen, scene, seen, { color, width: role === "photo" || lens.flat ? 1.5 : 2 });
+  }
+  if (alone && isSide(role) && mayEdit(state, alone.item)) drawHandles(pen, scene, alone);
+  else if (alone && (role === "scene" || role === "photo") && !dragging) {
+    drawTag(pen, lens, tagParts(state, alone.item), alone.outline.bounds);
+  }
+  drawNewBox(pen, scene);
+}
+
+function drawResting(pen: Pen, scene: Scene, steppedBack: boolean): void {
+  const { state, lens, role } = scene;
+  const level = (item: Item) => {
+    const { z, height } = asCuboid(item.shape);
+    return !lens.flat || Math.abs(z - eyeOf(lens).z) < lens.far + height / 2;
+  };
+  const offered = state.showCandidates && !state.compared ? openCandidates(state) : [];
+  const candidates = seenThrough(lens, lens.flat ? [] : offered);
+  for (const seen of candidates) drawBox(pen, scene, seen, { dash: [2, 3], opacity: 0.7 });
+  const shown = seenThrough(lens, restingItems(state).filter(level));
+  const opacity = !steppedBack ? 1 : role === "photo" ? 0.4 : 0.6;
+  for (const seen of shown) drawBox(pen, scene, seen, { opacity });
+  if (role !== "scene" && role !== "photo") return;
+
+  const flagged = state.compared ? [] : shown.filter(({ item }) => flagsOf(state, item).length);
+  pen.globalAlpha = opacity;
+  for (const { outline } of flagged) paint.brackets(pen, outline.bounds);
+  pen.globalAlpha = 1;
+  if (state.showLabels && !steppedBack) drawTags(pen, scene, shown, flagged);
+
+  const hovered = [...shown, ...candidates].find(({ item }) => item.id === state.hovered);
+  if (!hovered) return;
+  drawBox(pen, scene, hovered, { width: 2.5 });
+  const { name, color } = itemLook(state.classes, hovered.item);
+  const offer = [{ text: `+ add ${name}`, color }];
+  const parts = shown.includes(hovered) ? tagParts(state, hovered.item) : offer;
+  drawTag(pen, lens, parts, hovered.outline.bounds);
+}
+
+const placeOfTag = (pen: Pen, lens: Lens, parts: readonly TagPart[], bounds: Rect) =>
+  paint.tagPlace(pen, parts, bounds, lens, 6);
+
+function drawTag(pen: Pen, lens: Lens, parts: readonly TagPart[], bounds: Rect): void {
+  const { x1, y1 } = placeOfTag(pen, lens, parts, bounds);
+  paint.tag(pen, parts, x1, y1);
+}
+
+/** Flags first, then the largest. A plain name gives way to other names and to small boxes. */
+function drawTags(pen: Pen, { state, lens }: Scene, shown: Seen[], flagged: Seen[]): void {
+  const sizeOf = ({ outline }: Seen) => area(outline.bounds);
+  const plain = shown
+    .filter((seen) => !flagged.includes(seen) && sizeOf(seen) >= 20 * 20)
+    .sort((a, b) => sizeOf(b) - sizeOf(a));
+  const placed: Rect[] = [];
+  for (const [index, seen] of [...flagged, ...plain].entries()) {
+    const parts = tagParts(state, seen.item);
+    const place = placeOfTag(pen, lens, parts, seen.outline.bounds);
+    const buried = (other: Seen) =>
+      sizeOf(other) < 4 * area(place) && overlaps(place, other.outline.bounds);
+    if (placed.some((other) => overlaps(place, other))) continue;
+    if (index >= flagged.length && shown.some(buried)) continue;
+    paint.tag(pen, parts, place.x1, place.y1);
+    if (placed.push(place) === MAX_TAGS) break;
+  }
+}
+
+/** Each detector's own box: whole in the side views, its floor in the scene, or one singled out. */
+function drawSources(pen: Pen, { state, lens, role }: Scene, item: Item): void {
+  for (const { detectorId, shape } of state.evidence.get(item.id)?.sources ?? []) {
+    const singledOut = state.hoveredDetector === detectorId;
+    const box = asCuboid(shape);
+    const outline = outlineOf(lens, box);
+    if (!outline || (state.hoveredDetector !== null && !singledOut)) continue;
+    const color = state.detectors.get(detectorId)?.color ?? "#fff";
+    const style = singledOut
+      ? { color, width: 2 }
+      : { color, width: 1, dash: [4, 4], opacity: 0.6 };
+    const floor = outline.edges.filter(({ middle }) => middle.z < 0).map(({ pixels }) => pixels);
+    if (singledOut || lens.flat) wireframe(pen, lens, box, outline, style);
+    else if (role === "scene") stroke(pen, floor, style);
+    const facesAway = Math.cos(box.yaw - asCuboid(item.shape).yaw) < 0.7;
+    if ((role === "top" || role === "scene") && (singledOut || facesAway)) {
+      stroke(pen, arrowhead(lens, box, -1), { color, width: 1.5 });
+    }
+  }
+}
+
+function drawHandles(pen: Pen, { lens, role, gesture }: Scene, { item, box, outline }: Seen): void {
+  if (role === "top") {
+    const { stem, knob } = knobOf(lens, box);
+    stroke(pen, [[stem, knob]], { color: "#fff", width: 1, opacity: 0.7 });
+    dot(pen, knob, 7, INK);
+    dot(pen, knob, 5.5, item.ignore ? "#fff" : GUIDE);
+  }
+  if (gesture.kind !== "turning") paint.handles(pen, outline.bounds);
+  const [across, down] = [
+    role === "front" ? box.width : box.length,
+    role === "top" ? box.width : box.height,
+  ];
+  const heading = role === "top" ? ` · ${MathUtils.radToDeg(box.yaw).toFixed(1)}°` : "";
+  Object.assign(pen, { fillStyle: "#bcc2d2", textAlign: "right" });
+  pen.fillText(`${across.toFixed(2)} × ${down.toFixed(2)} m${heading}`, lens.width - 8, 16);
+  pen.textAlign = "left";
+}
+
+function drawNewBox(pen: Pen, scene: Scene): void {
+  const { state, lens, role, gesture } = scene;
+  if (gesture.kind !== "tracing" && gesture.kind !== "widening") return;
+  const { name, color } = classLook(
+    state.classes,
+    state.tool === "box" ? state.activeClassId : null,
+  );
+  const side = lineOf(lens, gesture.from, gesture.to);
+  stroke(pen, [side], { color, width: 2.5 });
+  for (const end of side.slice(-1)) dot(pen, end, 4, color);
+  const box = drawnBox(gesture, scene);
+  const outline = box && outlineOf(lens, box);
+  if (!outline) return;
+  wireframe(pen, lens, box, outline, { color, width: 1.5 });
+  if (role !== "scene") return;
+  if (state.tool === "box") stroke(pen, arrowhead(lens, box, 1), { color, width: 1.5 });
+  const parts = [
+    { text: state.tool === "box" ? name : "Ignore region", color },
+    { text: `${describeSize(box)} m`, color: INK },
+  ];
+  drawTag(pen, lens, parts, outline.bounds);
+}
+
+/** What belongs to the one view in which the pointer works. */
+export function drawPointerMarks(
+  pen: Pen,
+  { lens, gesture }: Scene,
+  fitting: Vector3 | null,
+): void {
+  if (gesture.kind === "enclosing") {
+    const marquee = between(gesture.from, gesture.to);
+    paint.wash(pen, marquee, GUIDE, 0.15);
+    paint.outline(pen, marquee, GUIDE, 1);
+  }
+  const at = fitting && pixelOf(lens, fitting);
+  if (at) paint.tag(pen, [{ text: "fitting…", color: GUIDE }], at.x + 8, at.y + 8);
+}
