@@ -22,7 +22,7 @@ NEIGHBOURS = 10
 CELL = 256
 PROBES = 6
 PUSHES = 4
-STEPS = 120_000_000
+STEPS = 400_000_000
 """Pulls in all, which bounds the time. Small pools stop sooner, at `MOST_EPOCHS`."""
 FEWEST_EPOCHS, MOST_EPOCHS = 60, 400
 MARGIN = 0.03

@@ -1,9 +1,12 @@
 """The array library that does the work: NumPy, or torch on any of its devices."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+
+from fuselabel.selection.vectors import blocks
 
 Array: TypeAlias = Any
 
@@ -40,6 +43,12 @@ class Device:
         """At most: the rows, their exact and rounded means, and room for tiles and windows."""
         return int(vectors.nbytes + 16 * vectors.size + 12 * 2**30)
 
+    def half_of_the_tiles(self, count: int) -> Iterator[tuple[slice, slice]]:
+        """Outwards from the diagonal, so that neighbours in time are met first."""
+        sides = list(blocks(count, self.tile))
+        for offset in range(len(sides)):
+            yield from zip(sides, sides[offset:], strict=False)
+
     def array(self, values: Array, dtype: str | None = None) -> Array:
         return self.xp.asarray(values, dtype=dtype and getattr(self.xp, dtype), device=self.name)
 
@@ -55,6 +64,11 @@ class Device:
     def true_at(self, mask: Array) -> Array:
         """Positions in the flattened mask."""
         return self.xp.where(mask.reshape(-1))[0]
+
+    def true_cells(self, mask: Array) -> tuple[Array, Array]:
+        """Rows and columns. NumPy's own search in two dimensions is many times slower."""
+        positions = self.true_at(mask)
+        return positions // mask.shape[1], positions % mask.shape[1]
 
     def kth_largest(self, rows: Array, k: int) -> Array:
         if self.xp is np:

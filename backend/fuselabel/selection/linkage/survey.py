@@ -1,124 +1,117 @@
 """Half an all-pairs product, which finds the components and each cluster's nearest."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fuselabel.selection.linkage.clusters import Clusters, connect
 from fuselabel.selection.linkage.device import Array, Device
-from fuselabel.selection.vectors import blocks
+from fuselabel.selection.linkage.screen import RECHECK_COST, make_screen
+from fuselabel.selection.linkage.shortlists import Links, Shortlists
 
 
-class Links(NamedTuple):
-    sources: Array
-    targets: Array
-    similarities: Array
+def survey(clusters: Clusters, ids: Array, precision: str) -> Shortlists:
+    device, error = clusters.device, clusters.error(precision)
+    reach = float(np.array(clusters.least - error, precision))
+    found = _Findings(device, device.full(ids.shape, reach, precision), reach)
+    means = clusters.rounded_means(ids, precision)
+    is_screened = precision == "float32" and len(ids) > 6 * device.tile
+    screen = make_screen(clusters, ids) if is_screened else None
+    for rows, columns in device.half_of_the_tiles(len(ids)):
+        if screen is not None and rows != columns:
+            passing = screen[rows] @ screen[columns].T > reach
+            if device.xp.count_nonzero(passing) * RECHECK_COST < device.tile**2:
+                sources, targets = device.true_cells(passing)
+                sources, targets = rows.start + sources, columns.start + targets
+                links = Links.measure(device, means, sources, targets)
+                found.read_links(links.subset(links.similarities > reach))
+                continue
+        found.read_tile(means[rows] @ means[columns].T, rows, columns)
+    del means, screen
+    links = found.shorten()
+    floors = device.array(found.floors, "float64")
+    return Shortlists(clusters, ids, found.components, links, floors, error, reach)
 
-    def subset(self, chosen: Array) -> "Links":
-        return Links(*(column[chosen] for column in self))
 
+class _Findings:
+    """Keeps every pair above its source's floor, and raises the floors to keep those few."""
 
-class Survey:
-    """Clusters go by their position in `ids` here. Similarities are good to within `error`."""
+    def __init__(self, device: Device, floors: Array, reach: float) -> None:
+        self.device, self.floors, self.reach = device, floors, reach
+        self.components = device.range(len(floors))
+        self._none = Links(self.components[:0], self.components[:0], floors[:0])
+        self._kept, self._unjoined, self._added = [self._none], [self._none], 0
 
-    def __init__(self, clusters: Clusters, ids: Array, precision: str) -> None:
-        self.device = device = clusters.device
-        self.error = clusters.error(precision)
-        self.reach = float(np.array(clusters.least - self.error, precision))
-        self.components = device.range(len(ids))
-        """No two clusters of different components are within the threshold."""
-        self.floors = device.full((len(ids),), self.reach, precision)
-        """No cluster that a shortlist leaves out is more similar than this."""
-        self._pending = [Links(self.components[:0], self.components[:0], self.floors[:0])]
-        self._unjoined, self._pending_count = [self._pending[0]], 0
-
-        means = clusters.rounded_means(ids, precision)
-        tiles = list(blocks(len(ids), device.tile))
-        # Outwards from the diagonal: neighbours in time come first, and raise the floors soonest.
-        for offset in range(len(tiles)):
-            for rows, columns in zip(tiles, tiles[offset:], strict=False):
-                self._read(means[rows] @ means[columns].T, rows, columns)
-                if self._pending_count > len(ids) * device.shortlist:
-                    self._shorten()
-        del means
-        self._shorten()
-        self.links = self._pending[0]
-        """The shortlists."""
-
-    def _read(self, tile: Array, rows: slice, columns: slice) -> None:
-        device, diagonal = self.device, rows == columns
+    def read_tile(self, tile: Array, rows: slice, columns: slice) -> None:
+        device, xp = self.device, self.device.xp
         row_ids = rows.start + device.range(tile.shape[0])
         column_ids = columns.start + device.range(tile.shape[1])
-        if diagonal:
+        if rows == columns:
             tile[row_ids - rows.start, row_ids - rows.start] = -2
-        near = device.true_at(device.xp.amax(tile, axis=1) > self.reach)
+        near = device.true_at(xp.amax(tile, axis=1) > self.reach)
         if not len(near):
             return
         if 2 * len(near) < len(tile):
             tile, row_ids = tile[near], row_ids[near]
-        within = tile > self.reach
-        if device.xp.count_nonzero(within) <= 2 * device.shortlist * len(tile):
-            links = _links(device, tile, within, row_ids, column_ids)
-            apart = self.components[links.sources] != self.components[links.targets]
-            self._unjoined.append(links.subset(apart))
-            self._pending_count += len(self._unjoined[-1].sources)
-            self._add(links)
-            if not diagonal:
-                self._add(Links(links.targets, links.sources, links.similarities))
-        else:
-            self._connect_crowd(tile, within, row_ids, column_ids)
-            self._add_crowd(tile, row_ids, column_ids)
-            if not diagonal:
-                self._add_crowd(tile.T, column_ids, row_ids)
+        chosen = tile > self.reach
+        if xp.count_nonzero(chosen) > 2 * device.shortlist * len(tile):
+            self._join_crowd(chosen, row_ids, column_ids)
+            chosen = self._thin_crowd(tile, row_ids, column_ids)
+        sources, targets = device.true_cells(chosen)
+        links = Links(row_ids[sources], column_ids[targets], tile[sources, targets])
+        # A tile on the diagonal holds each pair twice.
+        self.read_links(links.subset(links.sources < links.targets))
 
-    def _connect_crowd(self, tile: Array, within: Array, row_ids: Array, column_ids: Array) -> None:
-        """One pair from each row usually leaves none to list."""
-        device = self.device
-        for one_each in (True, False):
-            left = device.array(self.components[row_ids], "int32")
-            apart = within & (left[:, None] != device.array(self.components[column_ids], "int32"))
-            joining = device.true_at(apart.any(axis=1))
-            if not len(joining):
-                return
-            if one_each:
-                firsts = apart.view(device.xp.uint8).argmax(axis=1)
-                sources, targets = row_ids[joining], column_ids[firsts[joining]]
-            else:
-                sources, targets, _ = _links(device, tile, apart, row_ids, column_ids)
-            self.components = connect(device, self.components, sources, targets)
+    def read_links(self, links: Links) -> None:
+        sources, targets, similarities = links
+        self._unjoined.append(links.subset(self.components[sources] != self.components[targets]))
+        for way in (links, Links(targets, sources, similarities)):
+            self._kept.append(self._above_floors(way))
+            self._added += len(self._kept[-1].sources)
+        self._added += len(self._unjoined[-1].sources)
+        if self._added > len(self.floors) * self.device.shortlist:
+            self.shorten()
 
-    def _add_crowd(self, tile: Array, row_ids: Array, column_ids: Array) -> None:
-        device = self.device
-        above = tile > self.floors[row_ids][:, None]
-        if device.xp.count_nonzero(above) > 2 * device.shortlist * len(tile):
-            cut = device.kth_largest(tile, device.shortlist + 1)
-            self.floors[row_ids] = device.xp.maximum(self.floors[row_ids], cut)
-            above = tile > self.floors[row_ids][:, None]
-        self._add(_links(device, tile, above, row_ids, column_ids))
-
-    def _add(self, links: Links) -> None:
-        links = links.subset(links.similarities > self.floors[links.sources])
-        self._pending.append(links)
-        self._pending_count += len(links.sources)
-
-    def _shorten(self) -> None:
+    def shorten(self) -> Links:
         device, xp = self.device, self.device.xp
         links = Links(*map(xp.concatenate, zip(*self._unjoined, strict=True)))
         self.components = connect(device, self.components, links.sources, links.targets)
-        self._unjoined = [links.subset(device.range(0))]
-        links = Links(*map(xp.concatenate, zip(*self._pending, strict=True)))
-        self._pending, self._pending_count = [], 0
-        links = links.subset(links.similarities > self.floors[links.sources])
-        # One key sorts fastest. What its rounding puts out of order, the last filter still keeps.
+        links = Links(*map(xp.concatenate, zip(*self._kept, strict=True)))
+        self._kept, self._unjoined, self._added = [], [self._none], 0
+        links = self._above_floors(links)
+        # One key sorts fastest. Its rounding can only change how long a list is.
         order = xp.argsort(links.sources - device.array(links.similarities, "float64") / 4)
         counts = xp.bincount(links.sources, minlength=len(self.floors))
         full = device.true_at(counts > device.shortlist)
         first_cut = (counts.cumsum(0) - counts)[full] + device.shortlist
         self.floors[full] = links.similarities[order[first_cut]]
-        self._pending = [links.subset(links.similarities > self.floors[links.sources])]
+        self._kept = [self._above_floors(links)]
+        return self._kept[0]
 
+    def _above_floors(self, links: Links) -> Links:
+        return links.subset(links.similarities > self.floors[links.sources])
 
-def _links(device: Device, tile: Array, chosen: Array, row_ids: Array, column_ids: Array) -> Links:
-    positions = device.true_at(chosen)
-    rows, columns = positions // tile.shape[1], positions % tile.shape[1]
-    return Links(row_ids[rows], column_ids[columns], tile[rows, columns])
+    def _join_crowd(self, within: Array, row_ids: Array, column_ids: Array) -> None:
+        """Join the components of very many pairs. One from each row usually leaves none to list."""
+        device = self.device
+        for one_each in (True, False):
+            left = device.array(self.components[row_ids], "int32")
+            apart = within & (left[:, None] != device.array(self.components[column_ids], "int32"))
+            rows = device.true_at(apart.any(axis=1))
+            if not len(rows):
+                return
+            if one_each:
+                columns = apart.view(device.xp.uint8).argmax(axis=1)[rows]
+            else:
+                rows, columns = device.true_cells(apart)
+            self.components = connect(device, self.components, row_ids[rows], column_ids[columns])
+
+    def _thin_crowd(self, tile: Array, row_ids: Array, column_ids: Array) -> Array:
+        """The pairs above either end's floor, once the tile itself has raised those too low."""
+        device, xp = self.device, self.device.xp
+        above = []
+        for side, ids, shape in ((tile, row_ids, (-1, 1)), (tile.T, column_ids, (1, -1))):
+            above.append(tile > self.floors[ids].reshape(shape))
+            if xp.count_nonzero(above[-1]) > 2 * device.shortlist * len(ids):
+                cut = device.kth_largest(side, device.shortlist + 1)
+                self.floors[ids] = xp.maximum(self.floors[ids], cut)
+                above[-1] = tile > self.floors[ids].reshape(shape)
+        return above[0] | above[1]

@@ -18,6 +18,7 @@ def untangle(clusters: Clusters, ids: Array, precisions: tuple[str, ...]) -> Non
     remains[ids] = True
     positions = device.full((total,), 0, "int64")
     listed = means = None
+    fruitless = 0
     while len(ids) > width:
         if listed is None or len(ids) < 0.9 * len(listed):
             means = None
@@ -42,9 +43,10 @@ def untangle(clusters: Clusters, ids: Array, precisions: tuple[str, ...]) -> Non
         means[positions[left.ids]] = clusters.rounded_means(left.ids, precisions[0])
         ids = ids[remains[ids]]
 
-        blurred = ((left.inside < left.outside) & (left.inside >= left.outside - 2 * error)).sum()
-        if blurred > (width // 2 if len(left.ids) < len(window) else 0):
-            precisions, listed = precisions[1:], None
+        fruitless = fruitless + 1 if len(left.ids) == len(window) else 0
+        blurred = int((abs(left.outside - error - left.inside) < error).sum())
+        if len(precisions) > 1 and (2 * blurred > width or fruitless * width > 3 * len(ids)):
+            precisions, listed, fruitless = precisions[1:], None, 0
     while len(ids):
         ids = merge_windows(clusters, ids[None], device.full((1, len(ids)), -inf, "float64")).ids
 

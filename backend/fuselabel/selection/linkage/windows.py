@@ -76,6 +76,7 @@ class _Batch(NamedTuple):
         count, width, _ = tables.shape
         rows, numbers = tables.reshape(-1, width), device.range(len(places))
         starts = numbers - numbers % width
+        tables = rows.reshape(count, width, width)
         self._finish_cliques(rows, places, live, starts)
         nearest = starts + rows.argmax(axis=1)
         inside = rows[numbers, nearest - starts]
