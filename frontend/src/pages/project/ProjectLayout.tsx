@@ -10,6 +10,7 @@ import {
   IconPlayerPlayFilled,
   IconSettings,
   IconStack2,
+  IconUpload,
 } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
@@ -31,6 +32,7 @@ import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
 import { NOUNS, type Photo } from "../upload/pick";
 import { addPhotos, useUploads } from "../upload/uploads";
 import { ExportDialog } from "./ExportDialog";
+import { ImportDialog } from "./ImportDialog";
 import css from "./project.module.css";
 
 const TABS = [
@@ -89,7 +91,7 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
   const navigate = useNavigate();
   const page = `/projects/${project.id}`;
   const onFramesPage = useMatch(page);
-  const [dialog, setDialog] = useState<"photos" | "export" | null>(null);
+  const [dialog, setDialog] = useState<"photos" | "import" | "export" | null>(null);
   const close = () => setDialog(null);
   const upload = (photos: Photo[]) => {
     addPhotos(project, photos);
@@ -125,6 +127,13 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
       </Button>
       <Button
         variant="default"
+        leftSection={<IconUpload size={17} />}
+        onClick={() => setDialog("import")}
+      >
+        Import
+      </Button>
+      <Button
+        variant="default"
         leftSection={<IconDownload size={17} />}
         onClick={() => setDialog("export")}
       >
@@ -139,6 +148,7 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
       <Modal opened={dialog === "photos"} onClose={close} title={<b>{add}</b>} size="lg">
         <PhotoPicker kind={project.kind} onPhotos={upload} />
       </Modal>
+      {dialog === "import" && <ImportDialog project={project} onClose={close} />}
       {dialog === "export" && (
         <ExportDialog projectId={project.id} frames={frames} onClose={close} />
       )}
