@@ -7,6 +7,8 @@ from fuselabel.cli import detector, rounds
 from fuselabel.cli.credentials import token
 from fuselabel.cli.detect import detect
 from fuselabel.cli.embedder import embedder
+from fuselabel.cli.exporting import export
+from fuselabel.cli.importing import import_files
 from fuselabel.cli.replay import replay
 from fuselabel.cli.select import select
 from fuselabel.cli.serve import serve
@@ -21,8 +23,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, serve, worker, detect, replay, embedder, select):
+for command in (up, token, serve, worker, detect, replay, embedder, select, export):
     app.command()(command)
+app.command("import")(import_files)
 app.add_typer(detector.app, name="detector")
 app.add_typer(rounds.app, name="round")
 
