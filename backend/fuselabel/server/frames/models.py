@@ -29,9 +29,6 @@ class Frame(Base):
         Index(None, "project_id", "id"),
         Index(None, "project_id", "status", "id"),
         Index(None, "project_id", "status", "queue_rank", "id"),
-        partial_index(
-            "ix_frames_in_scene", "project_id", "scene", "scene_index", where="scene IS NOT NULL"
-        ),
         partial_index("ix_frames_leased", "leased_by", "project_id", where="leased_by IS NOT NULL"),
         partial_index("ix_frames_lacking_preview", "project_id", "id", where=LACKS_PREVIEW),
         NEVER_REUSE_IDS,

@@ -18,14 +18,6 @@ def upgrade() -> None:
         ),
     )
     op.create_index(
-        "ix_frames_in_scene",
-        "frames",
-        ["project_id", "scene", "scene_index"],
-        unique=False,
-        postgresql_where=sa.text("scene IS NOT NULL"),
-        sqlite_where=sa.text("scene IS NOT NULL"),
-    )
-    op.create_index(
         op.f("ix_frames_project_id_status_queue_rank_id"),
         "frames",
         ["project_id", "status", "queue_rank", "id"],
