@@ -29,3 +29,16 @@ USER root
 RUN pip install --no-cache-dir --constraint /wheel/constraints.txt "$(echo /wheel/*.whl)[detectors]"
 USER fuselabel
 CMD ["worker", "--queue", "models"]
+
+# Every other model runs here too, since one worker takes a frame through its project's whole bank.
+FROM models AS mmdet3d
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends libgl1 libglib2.0-0 \
+    && rm -rf /var/lib/apt/lists/*
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+COPY tools/install_mmdet3d.sh /wheel/
+# A build sees no GPU, and would otherwise take builds for the CPU only. An empty value does that.
+ARG CONDA_OVERRIDE_CUDA=12.0
+RUN /wheel/install_mmdet3d.sh /opt/mmdet3d && micromamba clean --all --yes
+USER fuselabel
+ENV FUSELABEL_MMDET3D_PYTHON=/opt/mmdet3d/bin/python

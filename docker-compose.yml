@@ -12,7 +12,9 @@ x-model-worker: &model-worker
     FUSELABEL_BROKER_URL: *broker-url
     FUSELABEL_SERVER_URL: http://api:8000
     FUSELABEL_WORKER_TOKEN: *worker-token
-  volumes: [model-cache:/home/fuselabel/.cache]
+  volumes:
+    - model-cache:/home/fuselabel/.cache
+    - ./models:/models:ro
   depends_on:
     api: { condition: service_healthy }
   init: true
@@ -64,6 +66,8 @@ services:
     environment:
       FUSELABEL_DATABASE_URL: *database-url
       FUSELABEL_BROKER_URL: *broker-url
+    # It counts the points in cuboids.
+    volumes: ["media:/data:ro"]
     depends_on:
       api: { condition: service_healthy }
     init: true
@@ -74,10 +78,16 @@ services:
   gpu-worker:
     <<: *model-worker
     profiles: [gpu]
-    deploy:
+    deploy: &one-gpu
       resources:
         reservations:
           devices: [{ driver: nvidia, count: 1, capabilities: [gpu] }]
+
+  mmdet3d-worker:
+    <<: *model-worker
+    profiles: [mmdet3d]
+    build: { context: ., target: mmdet3d }
+    deploy: *one-gpu
 
 volumes:
   database:

@@ -6,6 +6,7 @@ from fuselabel.cli.detect import detect
 from fuselabel.errors import FuselabelError
 from tests.detectors.support import png
 from tests.detectors.toys import painted
+from tests.scans.support import ECHO, FAR_BOX, flat_ground
 
 PATCHES = "python:tests.detectors.toys:Patches"
 IMAGE = painted(40, 30, (2, [4, 5, 20, 25]))
@@ -75,3 +76,13 @@ def test_a_set_takes_more_detectors_but_is_never_damaged(tmp_path):
 def test_a_folder_with_nothing_usable_is_an_error(tmp_path, files, message):
     with pytest.raises(FuselabelError, match=message):
         detect(folder_of(tmp_path, files), [PATCHES], tmp_path / "set")
+
+
+def test_a_folder_of_scans_becomes_a_set_of_cuboids(tmp_path, capsys):
+    folder = folder_of(tmp_path / "yard", {"0.bin": flat_ground(), "1.bin": b"hello"})
+    detect(folder, [ECHO], tmp_path / "set")
+    assert rows(tmp_path / "set/frames.csv.gz") == [["yard", "0"]]
+    assert rows(tmp_path / "set/det-echo.csv.gz") == [["yard", "0", "car", *FAR_BOX, 0.9]]
+    assert "1.bin: " in capsys.readouterr().err
+    with pytest.raises(FuselabelError, match="detectors of one kind"):
+        detect(folder, ["geometric", PATCHES], tmp_path / "set")

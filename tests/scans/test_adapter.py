@@ -114,12 +114,12 @@ def test_a_child_that_dies_or_hangs_is_replaced(load, seen, tmp_path, monkeypatc
             model.detect_scan(frame)
         pids.append(seen()["pid"])
     (tmp_path / "order").unlink()
-    monkeypatch.setattr(model._child, "_seconds", 60)
+    model._child._seconds = 60
     assert len(model.detect_scan(frame)) == 1
     assert pids[0] == pids[1] != pids[2] != seen()["pid"]
     del model
     gc.collect()
-    wait_for(lambda: all(map(group_is_gone, [*pids, seen()["pid"]])), "the children to end")
+    wait_for(lambda: all(map(group_is_gone, [*pids, seen()["pid"]])), "the children to end", 10)
 
 
 def test_a_hung_child_does_not_outlive_a_killed_worker(tmp_path, seen, spec):

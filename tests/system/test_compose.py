@@ -24,14 +24,14 @@ def test_compose_and_the_dockerfile_fit_together():
     for service in SERVICES.values():
         assert "image" in service or service["build"]["target"] in stages
         assert set(service.get("depends_on", [])) <= set(SERVICES)
-        assert {volume.split(":")[0] for volume in service.get("volumes", [])} <= set(
-            COMPOSE["volumes"]
-        )
+        mounted = {volume.split(":")[0] for volume in service.get("volumes", [])}
+        assert mounted <= {*COMPOSE["volumes"], "./models"}
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
     sent = (ROOT / ".dockerignore").read_text().split()
     for sources in re.findall(r"^COPY (?!--from)(.+) \S+$", DOCKERFILE, re.MULTILINE):
         assert all((ROOT / name).exists() and f"!{name}" in sent for name in sources.split())
     assert SERVICES["gpu-worker"]["profiles"] == ["gpu"]
+    assert SERVICES["mmdet3d-worker"]["profiles"] == ["mmdet3d"]
 
 
 def test_compose_has_no_default_secret_and_models_get_no_database():
@@ -39,7 +39,7 @@ def test_compose_has_no_default_secret_and_models_get_no_database():
         r"\$\{(\w+(?:PASSWORD|TOKEN))(..)", (ROOT / "docker-compose.yml").read_text()
     )
     assert {operator for _, operator in secrets} == {":?"}
-    for name in ("cpu-worker", "gpu-worker"):
+    for name in ("cpu-worker", "gpu-worker", "mmdet3d-worker"):
         assert "FUSELABEL_DATABASE_URL" not in SERVICES[name]["environment"]
 
 

@@ -53,9 +53,7 @@ def detect_in_folder(folder: Path, specs: Sequence[Spec], prompts: list[str], ou
     if not names:
         raise InputError(f"{folder} holds no {noun}s")
     short_names = [spec.short_name for spec in specs]
-    with write_replay_set(
-        out, short_names, names.values(), **({"cuboids": True} if takes_scans else {})
-    ) as writer:
+    with write_replay_set(out, short_names, names.values(), cuboids=takes_scans) as writer:
         bank = list(map(load, specs))
         started, written = time.perf_counter(), 0
         results = _on_scans(bank, scans) if takes_scans else _on_photos(bank, list(names))

@@ -14,9 +14,7 @@ ProjectOption = Annotated[
 
 @app.command()
 def add(
-    spec: Annotated[
-        str, typer.Argument(help="As in ultralytics:best.pt or mmdet3d:config.py=best.pth")
-    ],
+    spec: Annotated[str, typer.Argument(help="As in hf:owner/model or mmdet3d:a.py=a.pth")],
     project: ProjectOption = None,
     name: Annotated[str | None, typer.Option(help="What the pages call it")] = None,
     mapping: Annotated[

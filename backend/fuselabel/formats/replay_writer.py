@@ -12,7 +12,8 @@ from typing import Any
 from fuselabel.errors import InputError
 
 FRAME_COLUMNS = ("scene", "frame", "width", "height")
-BOX_COLUMNS = ("scene", "frame", "label", "x1", "y1", "x2", "y2", "score")
+RECTANGLE_COLUMNS = ("x1", "y1", "x2", "y2")
+CUBOID_COLUMNS = ("x", "y", "z", "length", "width", "height", "yaw")
 
 
 class ReplayWriter:
@@ -20,8 +21,9 @@ class ReplayWriter:
         self._frames = frames
         self._detections = detections
 
-    def add_frame(self, scene: str, frame: str, width: int, height: int) -> None:
-        self._frames.writerow((scene, frame, width, height))
+    def add_frame(self, scene: str, frame: str, *size: int) -> None:
+        """An image has a width and a height."""
+        self._frames.writerow((scene, frame, *size))
 
     def add_boxes(
         self,
@@ -30,11 +32,15 @@ class ReplayWriter:
         frame: str,
         boxes: Iterable[tuple[str, Sequence[float], float]],
     ) -> None:
-        """Each box is a label, its corners and its score."""
+        """Each box is a label, its rectangle or cuboid, and its score."""
         self._detections[detector].writerows(
-            (scene, frame, label, *(f"{edge:.2f}" for edge in corners), f"{score:.5g}")
-            for label, corners, score in boxes
+            (scene, frame, label, *_as_text(box), f"{score:.5g}") for label, box, score in boxes
         )
+
+
+def _as_text(box: Sequence[float]) -> list[str]:
+    decimals = 2 if len(box) == len(RECTANGLE_COLUMNS) else 4
+    return [f"{value:.{decimals}f}" for value in box]
 
 
 def file_names(detectors: Sequence[str]) -> list[str]:
@@ -49,10 +55,12 @@ def file_names(detectors: Sequence[str]) -> list[str]:
 
 @contextmanager
 def write_replay_set(
-    folder: Path, detectors: Sequence[str], frames: Iterable[tuple[str, str]]
+    folder: Path, detectors: Sequence[str], frames: Iterable[tuple[str, str]], cuboids: bool = False
 ) -> Iterator[ReplayWriter]:
     """The files appear when the block ends without error; until then, older ones stay whole."""
-    tables = {"frames.csv.gz": FRAME_COLUMNS, **dict.fromkeys(file_names(detectors), BOX_COLUMNS)}
+    key, box = FRAME_COLUMNS[:2], CUBOID_COLUMNS if cuboids else RECTANGLE_COLUMNS
+    tables: dict[str, tuple[str, ...]] = {"frames.csv.gz": key if cuboids else FRAME_COLUMNS}
+    tables |= dict.fromkeys(file_names(detectors), (*key, "label", *box, "score"))
     _require_same_frames(folder, tables, frames)
     try:
         folder.mkdir(parents=True, exist_ok=True)

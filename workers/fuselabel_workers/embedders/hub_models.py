@@ -30,9 +30,7 @@ def load(source: str) -> Embedder:
     if not is_known or type(config) not in transformers.IMAGE_PROCESSOR_MAPPING:
         raise LoadError(f"{source} is a {config.model_type} model, which does not encode images")
     if config.is_encoder_decoder:
-        raise LoadError(
-            f"{source} is a {config.model_type} model, with no vector for a whole image"
-        )
+        raise LoadError(f"{source} is a {config.model_type} model, with no vector for an image")
     return HubEmbedder(source, folder)
 
 

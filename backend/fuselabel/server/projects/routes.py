@@ -21,8 +21,12 @@ router = APIRouter(prefix="/projects", tags=["projects"])
 def create_project(body: NewProject, server: CurrentServer) -> ProjectOut:
     refuse_unsafe_specs(body.detectors or [])
     with server.database.write() as session:
-        default_bank = server.settings.default_detectors
-        project_id = service.create_project(session, new=body, default_bank=default_bank)
+        project_id = service.create_project(
+            session,
+            new=body,
+            default_bank=server.settings.default_detectors,
+            default_embedder=server.settings.default_embedder,
+        )
         return load_setup(session, project_id=project_id).project
 
 

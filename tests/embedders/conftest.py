@@ -1,0 +1,3 @@
+from tests.detectors.conftest import _settings, cat, coffee
+
+__all__ = ["_settings", "cat", "coffee"]
