@@ -29,7 +29,8 @@ def test_kitti_object_with_both_halves(tmp_path):
     files["training/image_3/000000.PNG"] = image_bytes(file_format="PNG")
     found = recognise(write_files(tmp_path, files))
     first, _, test = found.frames()
-    assert (found.layout, found.classes, found.frame_count) == ("KITTI object", ["Car"], 3)
+    assert (found.layout, found.frame_count) == ("KITTI object", 3)
+    assert (found.classes[first.objects[0].label], found.classes[-1]) == ("Car", "Misc")
     assert first.objects[0].box == pytest.approx(CAR_BOX, abs=1e-6)
     assert first.objects[0].attributes == {"truncated": 0, "occlusion": 2, "occluded": True}
     places = {c.name: c.calibration.camera_from_lidar[0, 3] for c in first.cameras}

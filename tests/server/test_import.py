@@ -128,6 +128,21 @@ def test_files_that_are_no_labels_are_refused_with_the_choices(api, project):
     assert "only into lidar" in send(api, project, CAR_ROW, "0.txt").json()["detail"]
 
 
+@on_sqlite
+def test_a_named_photo_is_not_taken_for_one_in_another_folder(api, project):
+    media = api.upload()
+    api.push(project, [{"name": name, "media": media} for name in ("left/1.jpg", "left/1.png")])
+
+    def matched(uri):
+        frame = {"frame_properties": {"streams": {"c": {"type": "camera", "uri": uri}}}}
+        document = {"openlabel": {"frames": {n: frame | {"objects": {}} for n in "01"}}}
+        imported(api, project, json.dumps(document), "labels.json")
+        return [frame["name"] for frame in api.frames(project, status="done")]
+
+    assert matched("right/1.jpg") == []
+    assert matched("C:\\drives\\left\\1.png") == ["left/1.png"]
+
+
 @needs_data
 @on_sqlite
 def test_vicomtechs_openlabel_of_a_kitti_drive_agrees_with_kittis_own_file(api):

@@ -24,6 +24,8 @@ class Reader:
     kinds: Sequence[Kind]
     claims: Callable[[Path], bool]
     read: Callable[[Reading, Sequence[Path]], Iterator[LabelledFrame]]
+    is_results: bool = False
+    """Whether it can hold only detections."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,11 @@ class Writer:
 READERS = {
     "nuscenes": Reader("nuScenes", ["lidar"], nuscenes.is_annotation_table, nuscenes.read_tables),
     "nuscenes-results": Reader(
-        "nuScenes results", ["lidar"], nuscenes.is_result_file, nuscenes.read_results
+        "nuScenes results",
+        ["lidar"],
+        nuscenes.is_result_file,
+        nuscenes.read_results,
+        is_results=True,
     ),
     "mmdet3d-info": Reader("mmdet3d info", ["lidar"], is_info, nuscenes.read_infos),
     "openlabel": Reader("ASAM OpenLABEL", ["image", "lidar"], is_openlabel, read_openlabel),
@@ -87,8 +93,8 @@ WRITERS = {
         write_nuscenes,
         [
             "Ignore regions and sweeps are left out.",
-            "Frames with no ego pose lie at the world's origin; those with no time are 0.1 s apart.",
-            "Attributes other than switches and visibility are in a field that other readers ignore.",
+            "Frames with no pose lie at the world's origin; those with no time are 0.1 s apart.",
+            "Attributes with values, but for visibility, are in a field that others do not read.",
             "A track whose class changes becomes one instance for each class.",
         ],
     ),

@@ -6,7 +6,6 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
-from fuselabel.errors import InputError
 from fuselabel.formats.dataset import LabelledFrame
 from fuselabel.formats.files import parts_of, stem_of
 from fuselabel.formats.manifest import Listed
@@ -14,7 +13,7 @@ from fuselabel.formats.manifest import Listed
 SPLITS = {"training", "testing"}
 
 
-class AmbiguousError(InputError):
+class AmbiguousError(Exception):
     """Stops a whole import: if one file cannot be placed, the others may have been misplaced."""
 
 
@@ -63,6 +62,24 @@ class FrameFinder:
         }
         name = _nearest(list(candidates), path)
         return None if name is None else self.load(candidates[name].id)
+
+    def of_media(self, path: str) -> LabelledFrame | None:
+        """The frame of a scan or photo that a label file names, maybe from another top folder.
+
+        Cameras and scenes often number their files alike, so the folders must agree too.
+        """
+        if path in self._by_name:
+            return self.of_file(path)
+        *folders, file = parts_of(path) or [""]
+        fitting = {}
+        for entry in self._by_stem.get(stem_of(file), ()):
+            *own_folders, own_file = parts_of(entry.name) or [""]
+            if all(a == b for a, b in zip(folders[::-1], own_folders[::-1], strict=False)):
+                fitting[entry] = own_file == file
+        best = [entry for entry, is_exact in fitting.items() if is_exact] or list(fitting)
+        if name := _nearest([entry.name for entry in best], path):
+            return self.load(self._by_name[name].id)
+        return self.of_file(path) if self.chosen else None
 
     def of_token(self, token: str) -> LabelledFrame | None:
         entry = self._by_token.get(token)
@@ -139,9 +156,5 @@ def _nearest(names: Sequence[str], path: str) -> str | None:
     most = max(shared.values(), default=0)
     best = [name for name, count in shared.items() if count == most]
     if len(best) > 1:
-        raise AmbiguousError(
-            f"{parts_of(path)[-1]} fits both {best[0]} and {best[1]}, so nothing was imported. "
-            "Say which frames are meant with `within`, as in `training` or a scene's name; for "
-            "files that follow an export's numbering, add its frames.csv."
-        )
+        raise AmbiguousError(f"{parts_of(path)[-1]} fits both {best[0]} and {best[1]}")
     return best[0] if best else None

@@ -9,7 +9,7 @@ from pathlib import Path
 from fuselabel.errors import InputError
 from fuselabel.formats.dataset import Kind, Notes
 from fuselabel.formats.files import name_below
-from fuselabel.formats.matching import AmbiguousError, FrameFinder
+from fuselabel.formats.matching import FrameFinder
 from fuselabel.formats.vocabulary import Classes
 
 
@@ -32,8 +32,6 @@ class Reading:
         """A bad file, or a bad part of one, costs only itself."""
         try:
             yield
-        except AmbiguousError:
-            raise
         except InputError as error:
             message = f"{part}: {error}" if part else str(error)
             self.errors.append((name_below(self.folder, path), message))

@@ -1,5 +1,6 @@
 """SUSTechPOINTS' scenes: lidar/, camera/NAME/, calib/camera/NAME.json and label/."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject, Notes
-from fuselabel.formats.files import opening_of, read_json
+from fuselabel.formats.files import name_below, opening_of, read_json
 from fuselabel.formats.poses import pinhole, quarter_turn, rigid, upright_boxes
 from fuselabel.formats.reading import Reading
 from fuselabel.formats.vocabulary import Classes, number_tracks
@@ -63,7 +64,8 @@ def read_label_files(reading: Reading, paths: Sequence[Path]) -> Iterator[Labell
                 files[path] = read_labels(path)
         tracks = tracks_of(list(files.values()))
         for path, labels in files.items():
-            if frame := reading.frames.of_file(path.as_posix()):
+            scan = re.sub("(^|/)label/(?=[^/]*$)", r"\1lidar/", name_below(reading.folder, path))
+            if frame := reading.frames.of_media(scan):
                 objects = to_objects(
                     labels, tracks, reading.classes, reading.notes, frame.quarter_turns
                 )

@@ -44,9 +44,8 @@ def recognise_kitti(folder: Path) -> LidarFolder | None:
     ]
     if not splits:
         return None
-    names = (row.name for split in splits for row in split.all_rows() if not row.is_dont_care)
-    classes = Classes(names)
     tracking = any(drive for split in splits for drive, _ in split.scans)
+    classes = _classes([row for split in splits for row in split.all_rows()], tracking=tracking)
     return LidarFolder(
         layout="KITTI tracking" if tracking else "KITTI object",
         classes=classes.names,
@@ -54,6 +53,14 @@ def recognise_kitti(folder: Path) -> LidarFolder | None:
         frames=lambda: (frame for split in splits for frame in split.frames(classes)),
         notes=notes,
     )
+
+
+def _classes(rows: Sequence[Row], *, tracking: bool) -> Classes:
+    """KITTI's whole set, unless the labels have names of their own."""
+    sitting = "Person" if tracking else "Person_sitting"
+    standard = ["Car", "Van", "Truck", "Pedestrian", sitting, "Cyclist", "Tram", "Misc"]
+    found = Classes(row.name for row in rows if not row.is_dont_care)
+    return Classes(standard) if set(found.names) <= set(standard) else found
 
 
 def _scans_of(root: Path) -> list[tuple[str | None, Path]]:

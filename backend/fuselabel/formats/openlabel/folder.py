@@ -1,7 +1,7 @@
 """OpenLABEL files that lie beside a folder's scans: their labels, cameras, poses and order."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from fuselabel.errors import InputError
 from fuselabel.formats.dataset import FolderCamera, FolderFrame, LabelledFrame, Notes
 from fuselabel.formats.files import file_below, name_below
-from fuselabel.formats.matching import FrameEntry, FrameFinder
+from fuselabel.formats.matching import AmbiguousError, FrameEntry, FrameFinder
 from fuselabel.formats.openlabel.document import Document, Frame, Systems, read_document
 from fuselabel.formats.openlabel.reader import OpenLabelFile
 from fuselabel.formats.poses import CAMERA_FROM_BODY, pinhole, transform_of
@@ -37,7 +37,7 @@ def with_openlabel(
     reading = Reading(folder, paths, finder, classes=classes, notes=notes)
     tracks: dict[str, int] = {}
     for path in paths:
-        with reading.of(path):
+        with reading.of(path), _noting_ambiguity():
             document = read_document(path)
             file = OpenLabelFile(reading, path, document, tracks)
             for position, (labelled, source, stream) in enumerate(file.frames()):
@@ -62,6 +62,14 @@ def with_openlabel(
     for name, count in reading.unmatched.items():
         notes.add(f"{name} has labels for scans that are not in the folder", "frame", count)
     return frames
+
+
+@contextmanager
+def _noting_ambiguity() -> Iterator[None]:
+    try:
+        yield
+    except AmbiguousError as error:
+        raise InputError(str(error)) from None
 
 
 def _world_from_lidar(document: Document, systems: Systems, lidar: str) -> Floats | None:

@@ -107,13 +107,13 @@ class OpenLabelFile:
         finder, document = self.reading.frames, self.document
         streams = document.streams_of(source, STREAMS[self.reading.kind])
         first = next(iter(streams), None)
-        if (name := source.frame_properties.frame_name) and (frame := finder.of_file(name)):
+        if (name := source.frame_properties.frame_name) and (frame := finder.of_media(name)):
             return [(first, frame)]
         files = {name: stream.uri for name, stream in streams.items() if stream.uri}
-        found = {name: frame for name, uri in files.items() if (frame := finder.of_file(uri))}
+        found = {name: frame for name, uri in files.items() if (frame := finder.of_media(uri))}
         if found:
             return list(found.items())
-        if len(document.frames) < 2:
+        if len(document.frames) < 2 and not name:
             names = filter(None, (document.metadata.tagged_file, self.path.as_posix()))
             if frame := next(filter(None, map(finder.of_file, names)), None):
                 return [(first, frame)]

@@ -52,7 +52,7 @@ class DocumentWriter:
     def __init__(self, writing: Writing) -> None:
         self.writing, self.shape, self.stream = writing, SHAPES[writing.kind], STREAMS[writing.kind]
         self.numbers, self.objects = count(), Spool()
-        self.streams: dict[str, Record] = {self.stream: {"type": self.stream}}
+        self.streams: dict[str, Record] = {self.stream: _stream(self.stream)}
         self.systems: dict[str, Record] = {self.stream: {"type": "sensor_cs", "parent": ""}}
 
     def chunks(self) -> Iterator[bytes]:
@@ -143,7 +143,7 @@ class DocumentWriter:
             streams[name], lens = {"uri": uri}, {"intrinsics_pinhole": _pinhole(camera)}
             pose = np.linalg.inv(camera.calibration.camera_from_lidar @ stored_from_file)
             # The first frame with this camera speaks for all that do not differ from it.
-            general = {"type": "camera", "stream_properties": lens}
+            general = _stream("camera") | {"stream_properties": lens}
             if self.streams.setdefault(name, general) != general:
                 streams[name]["stream_properties"] = lens
             system = {"type": "sensor_cs", "parent": self.stream, "pose_wrt_parent": _matrix(pose)}
@@ -160,12 +160,21 @@ class DocumentWriter:
         return {name: value for name, value in properties.items() if value is not None}
 
 
+def _stream(kind: str) -> Record:
+    return {"type": kind, "uri": "", "description": ""}
+
+
 def _pinhole(camera: FrameCamera) -> Record:
+    """Under the schema's names, and under those that VCD, the reference library, reads."""
+    matrix = np.pad(camera.calibration.intrinsics, ((0, 0), (0, 1))).ravel().tolist()
+    distortion = camera.calibration.distortion or (0.0,) * 5
     return {
         "width_px": camera.width,
         "height_px": camera.height,
-        "camera_matrix": np.pad(camera.calibration.intrinsics, ((0, 0), (0, 1))).ravel().tolist(),
-        "distortion_coeffs": camera.calibration.distortion or (0.0,) * 5,
+        "camera_matrix": matrix,
+        "camera_matrix_3x4": matrix,
+        "distortion_coeffs": distortion,
+        "distortion_coeffs_1xN": distortion,
     }
 
 

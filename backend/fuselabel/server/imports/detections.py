@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import ValidationError
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, FuselabelError, InputError, describe
@@ -12,9 +13,10 @@ from fuselabel.formats.dataset import LabelledFrame, Notes
 from fuselabel.geometry import Floats
 from fuselabel.server.database.connection import Database
 from fuselabel.server.detectors.bank import add_detector, change_detector
-from fuselabel.server.detectors.models import DetectorStatus
+from fuselabel.server.detectors.models import DetectorStatus, RawDetections
 from fuselabel.server.detectors.schemas import DetectorChange, DetectorOut, NewDetector
 from fuselabel.server.frames.ingest import add_frames
+from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
 from fuselabel.server.imports.labels import batches
 from fuselabel.server.imports.schemas import ImportReport
@@ -62,6 +64,8 @@ def import_detections(
         return report
     with database.write() as session:
         detector = _external_detector(session, project_id, name, classes)
+        had = select(Frame.name).join(RawDetections).filter_by(detector_id=detector.id)
+        passed_over = set(session.scalars(had.where(Frame.project_id == project_id)))
     report.notes += _remarks(detector)
     for batch in batches(frames, FRAMES_PER_TRANSACTION):
         pushed = [_as_pushed(found, name, classes) for found in batch]
@@ -70,8 +74,8 @@ def import_detections(
         report.imported += result.updated
         report.unchanged += result.unchanged
         report.errors += result.errors
-    failed = {error.name for error in report.errors}
-    report.objects = sum(len(found.labels) for found in frames if found.name not in failed)
+    passed_over.update(error.name for error in report.errors)
+    report.objects = sum(len(found.labels) for found in frames if found.name not in passed_over)
     return report
 
 

@@ -1,7 +1,8 @@
 """From someone's files to a project's frames. All are read before anything is written."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import bindparam, or_, select
@@ -12,7 +13,7 @@ from fuselabel.formats.archives import LABEL_SUFFIXES, unpack
 from fuselabel.formats.catalogue import READERS, Reader
 from fuselabel.formats.dataset import Kind, LabelledFrame
 from fuselabel.formats.folders import find_files
-from fuselabel.formats.matching import FrameEntry, FrameFinder
+from fuselabel.formats.matching import AmbiguousError, FrameEntry, FrameFinder
 from fuselabel.formats.reading import Reading
 from fuselabel.server.database.connection import Database
 from fuselabel.server.exports.frames import as_labelled, frame_columns
@@ -46,13 +47,13 @@ def import_path(
             files = [source]
         with database.snapshot() as session:
             kind = load_setup(session, project_id=project_id).project.kind
-            reader, paths = _recognise(source.name, files, kind, options)
             finder = _finder(session, project_id, kind, options.within)
             reading = Reading(folder, files, finder, kind, wants_scores=bool(options.detector))
+            reader, paths = _recognise(source.name, reading)
             frames = _once_each(reader.read(reading, paths))
             if options.detector:
                 found = [Found.of(frame, reading.notes) for frame in frames]
-                if reader is READERS["nuscenes-results"]:
+                if reader.is_results:
                     lift_if_sunk(session, frames=found, notes=reading.notes)
             else:
                 labels = {frame.name: _unscored(frame).objects for frame in frames}
@@ -80,20 +81,26 @@ def import_path(
     return report
 
 
-def _recognise(
-    name: str, files: Sequence[Path], kind: Kind, options: ImportOptions
-) -> tuple[Reader, list[Path]]:
-    """The first format that claims any of the files."""
-    readers = list(READERS.values())
-    if options.detector:
-        readers.insert(0, READERS["nuscenes-results"])
-    for reader in readers:
-        if paths := list(filter(reader.claims, files)):
-            if kind not in reader.kinds:
-                raise InputError(f"{reader.title} is imported only into lidar projects.")
-            return reader, paths
-    known = ", ".join(reader.title for reader in READERS.values() if kind in reader.kinds)
-    raise InputError(f"{name} holds no labels in a format that this project reads: {known}.")
+def _recognise(name: str, reading: Reading) -> tuple[Reader, list[Path]]:
+    """The first format that claims any of the files. The others are named, not passed over."""
+    claims: dict[str, list[Path]] = defaultdict(list)
+    for path in reading.files:
+        if key := next((key for key, reader in READERS.items() if reader.claims(path)), None):
+            claims[key].append(path)
+    if not claims:
+        known = ", ".join(r.title for r in READERS.values() if reading.kind in r.kinds)
+        raise InputError(f"{name} holds no labels in a format that this project reads: {known}.")
+    first, *others = sorted(
+        (key for key in READERS if key in claims),
+        key=lambda key: READERS[key].is_results != reading.wants_scores,
+    )
+    if reading.kind not in READERS[first].kinds:
+        raise InputError(f"{READERS[first].title} is imported only into lidar projects.")
+    for key in others:
+        reading.notes.add(
+            f"{READERS[key].title} is left for an import of its own", "file", len(claims[key])
+        )
+    return READERS[first], claims[first]
 
 
 def _finder(session: Session, project_id: int, kind: Kind, within: str | None) -> FrameFinder:
@@ -122,16 +129,22 @@ def _finder(session: Session, project_id: int, kind: Kind, within: str | None) -
 def _once_each(frames: Iterator[LabelledFrame]) -> Iterator[LabelledFrame]:
     """nuScenes' mini set repeats samples of the full one; any other repeat is a mix-up."""
     seen: dict[int, int] = {}
-    for frame in frames:
-        fingerprint = hash(tuple((entry.label, *entry.box) for entry in frame.objects))
-        if frame.id not in seen:
-            seen[frame.id] = fingerprint
-            yield frame
-        elif seen[frame.id] != fingerprint:
-            raise InputError(
-                f"Two files give different boxes for {frame.name}, so nothing was imported. "
-                "Import one set of labels or results at a time."
-            )
+    try:
+        for frame in frames:
+            fingerprint = hash(tuple((entry.label, *entry.box) for entry in frame.objects))
+            if frame.id not in seen:
+                seen[frame.id] = fingerprint
+                yield frame
+            elif seen[frame.id] != fingerprint:
+                raise InputError(
+                    f"Two files give different boxes for {frame.name}, so nothing was imported. "
+                    "Import one set of labels or results at a time."
+                )
+    except AmbiguousError as error:
+        raise InputError(
+            f"{error}, so nothing was imported. Say within which frames to look, as in `training` "
+            "or a scene's name. For files that follow an export's numbers, add its frames.csv."
+        ) from None
 
 
 def _unscored(frame: LabelledFrame) -> LabelledFrame:

@@ -46,7 +46,7 @@ def declare(
     objects: Iterable[LabelledObject],
     notes: Notes,
 ) -> list[int | None]:
-    """Add the classes that these objects need, and their attributes, so that the editor has them."""
+    """Add the classes and attributes that these objects need. Gives each label's class id."""
     kinds: dict[int, dict[str, type]] = defaultdict(dict)
     for entry in objects:
         if entry.label is not None:
