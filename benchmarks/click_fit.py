@@ -108,7 +108,8 @@ def main() -> None:
             print(
                 f"{title}, {name}, {'50+' if many else '10-49'} | "
                 f"{len(clicks) // CLICKS_PER_OBJECT} | {np.median(learned):.2f}, "
-                f"{np.quantile(learned, 0.25):.2f} | {np.median(common):.2f} | {right.mean():.0%} | "
+                f"{np.quantile(learned, 0.25):.2f} | {np.median(common):.2f} | "
+                f"{right.mean():.0%} | "
                 f"{1000 * np.median(seconds):.0f}, guessing {1000 * np.median(guess_seconds):.0f}"
             )
     names = ("car", "van", "truck", "bus", "pedestrian", "cyclist", "cone", "barrier")

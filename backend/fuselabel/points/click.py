@@ -60,7 +60,8 @@ def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[F
 
 def _doubt(fit: Fit, choice: Choice) -> float:
     """Points earn less here than within a class, as a larger class holds more of them anyway."""
-    return fit.misfit - 1.5 * math.log(fit.points) - 0.5 * math.log(choice.count + 1)
+    support = 1.5 * math.log(fit.points) + 0.5 * math.log(choice.count + 1)
+    return fit.misfit + 2.5 * fit.too_solid - support
 
 
 def _snap(cloud: Cloud, point: Floats) -> Floats | None:

@@ -20,7 +20,7 @@ from fuselabel.points.sizes import CAR, CYCLIST, PEDESTRIAN, TRUCK, Size
 
 CLASSES = ("car", "truck", "pedestrian", "cyclist")
 SIZES = (CAR, TRUCK, PEDESTRIAN, CYCLIST)
-PRIORS = (0.0, -2.0, -1.0, -2.0)
+PRIORS = (0.0, -1.5, 0.0, -1.0)
 """Log-odds against a car: fewer of the clusters that have another class's size are objects."""
 FEWEST_POINTS = 8
 # The vehicle that carries the sensor shows in many scans.
@@ -41,13 +41,17 @@ def detect(xyz: Floats) -> Detections:
     return Detections(boxes[kept], labels[kept], scores[kept])
 
 
-def _logit(cloud: Cloud, fit: Fit) -> float:
+def _logit(fit: Fit, size: Size, cloud: Cloud, sight: Sight) -> float:
     """More points make a good fit surer. Trunks and posts go on upwards, and walls are flat."""
     length, width, height = fit.box[3:6]
     overhead = len(cloud.near(fit.box[:3].copy(), length / 2 + 0.2, height + 0.1, height + 1.0))
+    roof = fit.box[:3] + np.array([0, 0, height / 2])
+    taller = 2.0 if height > 1.1 * size[2] and not sight.sees_above(roof) else 0.0
     wall = length > 2 * width > 2 and fit.straight > 0.7
-    doubt = 0.6 * fit.misfit + min(20 * overhead / fit.points, 3) + wall
-    return 0.8 * math.log(min(fit.points, 300)) - 1.2 - doubt
+    doubt = (
+        0.65 * fit.misfit + min(20 * overhead / fit.points + taller, 3) + wall + 2.5 * fit.too_solid
+    )
+    return math.log(min(fit.points, 300)) - 2.4 - doubt
 
 
 def _fits(cloud: Cloud) -> Iterator[tuple[Floats, int, float]]:
@@ -62,7 +66,7 @@ def _fits(cloud: Cloud) -> Iterator[tuple[Floats, int, float]]:
             slab = Cloud(raised.xyz[start:stop], raised.heights[start:stop])
             fit = fit_object(slab, sight, seed, size)
             if fit and math.dist(fit.box[:2], sight.sensor[:2]) > OWN_VEHICLE_METRES:
-                yield fit.box, label, PRIORS[label] + _logit(slab, fit)
+                yield fit.box, label, PRIORS[label] + _logit(fit, size, slab, sight)
 
 
 def _seeds(cloud: Cloud, size: Size) -> Floats:

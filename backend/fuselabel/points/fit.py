@@ -22,6 +22,12 @@ DEPTH_SQUASH = 0.5
 TOWERING = 1.3
 BODY = np.array([0.22, 0.52])
 """The heights, as shares of the class's, at which no ray passes: above wheels, below windows."""
+# People and bicycles do not fill their cuboids: rays pass, and the points lie well inside.
+SLENDER_METRES = 1.0
+SLENDER_SOLIDITY, SLENDER_SLACK = 0.1, 0.16
+SOLID_SLACK = 0.06
+LOWEST_FIGURE = 1.1
+FIGURE_CROSSED = 0.5
 RING_METRES = 0.35
 RING_COST = 10.0
 POINTS_GAIN = 2.0
@@ -37,6 +43,8 @@ class Fit(NamedTuple):
     """The share of the object that lies along two straight sides."""
     held: Ints
     """The columns of the patch that are inside."""
+    too_solid: float = 0.0
+    """From 0 to 1, for a figure on legs or wheels: how far it stops rays as a pillar would."""
 
     @property
     def cost(self) -> float:
@@ -66,6 +74,8 @@ def fit_object(cloud: Cloud, sight: Sight, seed: Floats, size: Size) -> Fit | No
     # A first cuboid gathers the object's loose parts and sheds what only touched it.
     if not any(np.array_equal(best.held, np.sort(members)) for members in clusters):
         best = min(best, _fit_cluster(evidence, best.held), key=lambda fit: fit.cost)
+    if min(size[:2]) < SLENDER_METRES and size[2] > LOWEST_FIGURE:
+        best = best._replace(too_solid=max(1 - _crossed(evidence, best.box) / FIGURE_CROSSED, 0))
     best.box[:3] += seed
     return best
 
@@ -104,7 +114,8 @@ def _fit_at(evidence: Evidence, members: Ints, yaw: float, straight: float) -> F
     held = np.flatnonzero(beyond <= max(patch.column / 2, beyond.min()))
     points = int(patch.counts[held].sum())
     # Points just outside the cuboid say that it was cut from something larger.
-    ring = max(1 - points / max(patch.counts[beyond < RING_METRES].sum(), 1), 0)
+    weights = np.sqrt(patch.counts)
+    ring = max(1 - weights[held].sum() / max(weights[beyond < RING_METRES].sum(), 1), 0)
     height, unusual = _find_height(evidence, patch.tops[held])
     z = np.sort(patch.grounds[held])[len(held) // 2] + height / 2
     box = np.array([*(centre @ axes), z, *sides, height, yaw])
@@ -119,14 +130,22 @@ def _find_sides(evidence: Evidence, members: Ints, axes: Floats) -> tuple[Floats
     # The more squarely a side faces the sensor, the more of it should show.
     hidden = 0.4 + 0.5 * sensor**2 / (sensor @ sensor + 1e-9)
     spans = np.array([[max(seen[0].min(), -size[0]), min(seen[0].max(), size[0])], [0, 0]])
-    costs, share = [0.0, 0.0], patch.column**2 / (size[0] * size[1])
+    slender = min(size[:2]) < SLENDER_METRES
+    solidity, slack = (SLENDER_SOLIDITY, SLENDER_SLACK) if slender else (1.0, SOLID_SLACK)
+    costs, share = [0.0, 0.0], solidity * patch.column**2 / (size[0] * size[1])
     for axis in (1, 0, 1):
         low, high = spans[1 - axis]
         within = empty[axis][np.abs(empty[1 - axis] - (low + high) / 2) < 0.35 * (high - low)]
         spans[axis, 0], spans[axis, 1], costs[axis] = find_span(
-            seen[axis], weights, within, share, size[axis], sensor[axis], hidden[axis]
+            seen[axis], weights, within, share, size[axis], sensor[axis], hidden[axis], slack
         )
     return spans, sum(costs)
+
+
+def _crossed(evidence: Evidence, box: Floats) -> float:
+    """The share of the footprint that rays pass through."""
+    inside = (np.abs((evidence.empty - box[:2]) @ axes_at(box[6]).T) < box[3:5] / 2).all(axis=1)
+    return float(inside.sum() * evidence.patch.column**2 / (box[3] * box[4]))
 
 
 def _find_height(evidence: Evidence, tops: Floats) -> tuple[float, float]:

@@ -41,8 +41,10 @@ def heights_above_ground(xyz: Floats) -> Floats:
     xyz = np.require(xyz, np.float64, ["C", "W"])
     cell_of_point, cells = number_cells(xyz, LEVELS[-1][0])
     lowest, tops = _low_points(xyz, cell_of_point, len(cells))
-    lows = xyz[lowest]
-    trust = np.where(tops - lows[:, 2] > STANDING_METRES, STANDING_TRUST, 1.0)
+    # Neighbours on the ground become neighbours in memory, whatever the order of the file.
+    order = np.lexsort(cells.T)
+    lows = xyz[lowest[order]]
+    trust = np.where(tops[order] - lows[:, 2] > STANDING_METRES, STANDING_TRUST, 1.0)
     surface = np.zeros((len(lows), 3))
     for side, tolerances in LEVELS:
         cell_of_low, cells = number_cells(lows, side)
@@ -52,7 +54,7 @@ def heights_above_ground(xyz: Floats) -> Floats:
         offsets = (lows[:, :2] / side - cells[cell_of_low]).clip(0, 1) - 0.5
         for tolerance in tolerances:
             _refit(surface, lows, trust, offsets, cell_of_low, around, side, tolerance)
-    return _heights(xyz, cell_of_point, lows, surface)
+    return _heights(xyz, cell_of_point, xyz[lowest], surface[order.argsort()])
 
 
 def _medians(values: Floats, groups: Ints) -> Floats:

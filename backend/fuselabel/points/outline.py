@@ -24,8 +24,8 @@ SIZE_SPREAD = 0.09
 # Per share of the points that is left out, and per share of the footprint that rays have crossed.
 OUTSIDE_COST = 40.0
 EMPTY_COST = 40.0
-# In metres: how far a side lies from the points on it, give or take; how far rays cut into corners.
-NEAR_SLACK, NEAR_SPREAD = 0.06, 0.12
+# In metres: how well the points on a side place it, and how far rays cut into round corners.
+NEAR_SPREAD = 0.12
 ROUNDING = 0.12
 
 
@@ -110,12 +110,13 @@ def find_span(
     size: float,
     sensor: float,
     hidden: float,
+    slack: float,
 ) -> tuple[float, float, float]:
     """Along one axis, the object's two ends and their cost.
 
     The span should hold the `seen` coordinates and none of the `empty` ones, each of which is
     `empty_share` of the class's footprint. It should be near `size` long, and an end that faces
-    the `sensor` should lie on the points. Behind them, about the share `hidden` may be unseen.
+    the `sensor` should lie `slack` before the points. The share `hidden` may lie behind them.
     """
     step, steps = size / STEPS_PER_SIZE, int(LONGEST * STEPS_PER_SIZE)
     total, spread = weights.sum(), SIZE_SPREAD * size + 0.03
@@ -134,7 +135,7 @@ def find_span(
             last_seen = at * step if held[at] else last_seen
             unseen = at * step - last_seen
             if sign * sensor > last_seen:
-                pull = surprise((unseen - NEAR_SLACK) / NEAR_SPREAD, 3.0)
+                pull = surprise((unseen - slack) / NEAR_SPREAD, 3.0)
             else:
                 pull = (unseen / (hidden * size)) ** 2 / 2
             # One cut through a row of things is needed anyway, wherever it falls.

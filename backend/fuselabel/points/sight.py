@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,6 +18,7 @@ LOWEST_SENSOR = 0.5
 USUAL_SENSOR_HEIGHT = 2.0
 # A ray proves nothing this close to what it hit.
 STOP_SHORT = 0.25
+BEAM_RADIANS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,16 @@ class Sight:
         floor = float(np.quantile(ground[np.hypot(*(xy - place).T).argsort()[:500]], 0.5))
         z = 0.0 if at_origin and floor < -LOWEST_SENSOR else floor + USUAL_SENSOR_HEIGHT
         return cls(np.array([*place, z]), np.ascontiguousarray(xyz[:: len(xyz) // MOST_RAYS + 1]))
+
+    @cached_property
+    def _steepest(self) -> float:
+        offsets = self.ends - self.sensor
+        return float(np.quantile(np.arctan2(offsets[:, 2], np.hypot(*offsets[:, :2].T)), 0.995))
+
+    def sees_above(self, point: Floats) -> bool:
+        """Whether any beam aims higher. If none does, what ends here may go on upwards."""
+        x, y, z = point - self.sensor
+        return math.atan2(z, math.hypot(x, y)) < self._steepest - BEAM_RADIANS
 
     def empty_places(
         self, centre: Floats, radius: float, cell: float, low: float, high: float
