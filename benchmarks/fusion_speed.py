@@ -75,7 +75,7 @@ def time_fusion(folder: Path) -> None:
     frames = [data.frames[index] for index in order]
     examples = [
         (frame, fusion.Correction(boxes, labels, np.ones(len(boxes), np.bool_), ignored))
-        for frame, (boxes, labels, ignored) in zip(
+        for frame, (boxes, labels, ignored, _) in zip(
             frames, [data.truths[i] for i in order], strict=True
         )
     ]

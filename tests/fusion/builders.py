@@ -88,5 +88,5 @@ def street(frames=120, detectors=3, classes=3, cuboids=False, seed=0, rescore=la
 def examples_of(data):
     return [
         (frame, Correction(boxes, labels, np.ones(len(boxes), bool), ignored))
-        for frame, (boxes, labels, ignored) in zip(data.frames, data.truths, strict=True)
+        for frame, (boxes, labels, ignored, _) in zip(data.frames, data.truths, strict=True)
     ]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fuselabel.fusion import Counts, Detections, Frame, FusionSettings, Model, propose, tally
-from fuselabel.fusion.learned.budget import risk_cut_offs
+from fuselabel.fusion import Counts, Detections, Frame, FusionSettings, propose, tally
+from fuselabel.fusion.learned.budget import cut_off_for, risk_cut_offs
 from fuselabel.fusion.stack import DEEPEST_PILE, MOST_BOXES
 from tests.fusion.builders import BOX, CAR, SIZE, bank_of, correction
 
@@ -46,9 +46,9 @@ def test_flags_end_close_to_their_share_whichever_boxes_come_first(share):
     for seed in range(40):
         risks, flagged, seen = np.random.default_rng(seed).random(8000), 0, 40
         while seen < len(risks):
-            model = Model(risk_cut_offs=risk_cut_offs(risks[:seen], optimism=0))
+            cut_off = cut_off_for(risk_cut_offs(risks[:seen], optimism=0), share)
             later = risks[seen : seen + seen // 4]
-            flagged, seen = flagged + (later > model.risk_cut_off(share)).sum(), seen + len(later)
+            flagged, seen = flagged + (later > cut_off).sum(), seen + len(later)
         spent.append(flagged / len(risks))
     assert max(spent) <= share
     assert np.mean(spent) > share - 0.012

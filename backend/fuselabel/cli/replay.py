@@ -14,11 +14,14 @@ def replay(
     set_dir: Annotated[Path, typer.Argument(help="A folder with frames, truth and det-* files.")],
     order: Annotated[
         Literal["shuffled", "sequence"],
-        typer.Option(help="Take the frames in a fixed random order, or as listed."),
+        typer.Option(help="Take the frames in a fixed random order, or as listed, in scenes."),
     ] = "shuffled",
     method: Annotated[
         str | None,
-        typer.Option(help="Run only one of: learned, vote, tuned-vote, best-choice, det-NAME."),
+        typer.Option(
+            help="Run only one of: learned, vote, tuned-vote, best-choice, det-NAME, "
+            "and in sequence copy-last."
+        ),
     ] = None,
     combiner: Annotated[
         Literal["majority", "naive_bayes", "bks", "decision_templates", "weighted_average"],
@@ -49,7 +52,7 @@ def replay(
         raise InputError(f"--plot {plot} must end in one of {', '.join(PLOT_SUFFIXES)}")
     data = read_replay_set(set_dir)
     indices = frame_order(data, order)[:frames]
-    methods = list_methods(data, indices, combiner)
+    methods = list_methods(data, indices, combiner, in_scenes=order == "sequence")
     if method is not None:
         if method not in methods:
             raise InputError(f"--method {method} is not one of {', '.join(methods)}")
@@ -70,7 +73,7 @@ def replay(
         for name, chosen in methods.items()
     }
     hindsight = {name for name, chosen in methods.items() if chosen.uses_hindsight}
-    typer.echo(summarise(runs, hindsight))
+    typer.echo(summarise(runs, hindsight, data))
     try:
         if out:
             write_proposals(out, runs[method or DEFAULT_METHOD], data)

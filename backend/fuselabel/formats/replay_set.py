@@ -17,18 +17,17 @@ import numpy as np
 import pandas as pd
 
 from fuselabel.errors import InputError
+from fuselabel.formats.replay_writer import CUBOID_COLUMNS, FRAME_KEY, RECTANGLE_COLUMNS
 from fuselabel.fusion import Bank, Detections, Detector, Frame
 from fuselabel.geometry import Floats, Ints, Mask
-
-RECTANGLE_COLUMNS = ("x1", "y1", "x2", "y2")
-CUBOID_COLUMNS = ("x", "y", "z", "length", "width", "height", "yaw")
-FRAME_KEY = ("scene", "frame")
 
 
 class Truth(NamedTuple):
     boxes: Floats
     labels: Ints
     ignored: Floats
+    tracks: Ints | None = None
+    """Numbered across the set, or -1. Only for scoring: the learner never sees them."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,14 @@ def _ignore_marks(truth: _Table) -> Mask:
     return ignored
 
 
+def _track_numbers(truth: _Table) -> Ints:
+    if "track" not in truth.header:
+        return np.full(len(truth.rows), -1)
+    names = truth.text("track")
+    numbers = pd.MultiIndex.from_arrays([truth.text("scene"), names]).factorize()[0]
+    return np.where(names.isin(["", "-1"]), -1, numbers)
+
+
 def read_replay_set(folder: Path) -> ReplaySet:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
@@ -129,10 +136,10 @@ def read_replay_set(folder: Path) -> ReplaySet:
     labels = [table.labels() for table in tables.values()]
     names = pd.Index(sorted(set(true_labels[~ignored]).union(*(c.unique() for c in labels))))
     boxes, ids = truth.boxes(columns), names.get_indexer(pd.Index(true_labels))
-    truths = []
+    truths, tracks = [], _track_numbers(truth)
     for rows in truth.rows_by_frame(keys):
         real = rows[~ignored[rows]]
-        truths.append(Truth(boxes[real], ids[real], boxes[rows[ignored[rows]]]))
+        truths.append(Truth(boxes[real], ids[real], boxes[rows[ignored[rows]]], tracks[real]))
 
     detectors, found = [], []
     for detector_id, (table, column) in enumerate(zip(tables.values(), labels, strict=True)):

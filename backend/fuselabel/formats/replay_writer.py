@@ -11,18 +11,19 @@ from typing import Any
 
 from fuselabel.errors import InputError
 
-FRAME_COLUMNS = ("scene", "frame", "width", "height")
 RECTANGLE_COLUMNS = ("x1", "y1", "x2", "y2")
 CUBOID_COLUMNS = ("x", "y", "z", "length", "width", "height", "yaw")
+FRAME_KEY = ("scene", "frame")
 
 
 class ReplayWriter:
-    def __init__(self, frames: Any, detections: Sequence[Any]) -> None:
+    def __init__(self, frames: Any, detections: Sequence[Any], decimals: int) -> None:
         self._frames = frames
         self._detections = detections
+        self._decimals = decimals
 
     def add_frame(self, scene: str, frame: str, *size: int) -> None:
-        """An image has a width and a height."""
+        """An image has a width and a height; a scan has no size."""
         self._frames.writerow((scene, frame, *size))
 
     def add_boxes(
@@ -32,15 +33,11 @@ class ReplayWriter:
         frame: str,
         boxes: Iterable[tuple[str, Sequence[float], float]],
     ) -> None:
-        """Each box is a label, its rectangle or cuboid, and its score."""
+        """Each box is a label, its coordinates and its score."""
         self._detections[detector].writerows(
-            (scene, frame, label, *_as_text(box), f"{score:.5g}") for label, box, score in boxes
+            (scene, frame, label, *(f"{value:.{self._decimals}f}" for value in box), f"{score:.5g}")
+            for label, box, score in boxes
         )
-
-
-def _as_text(box: Sequence[float]) -> list[str]:
-    decimals = 2 if len(box) == len(RECTANGLE_COLUMNS) else 4
-    return [f"{value:.{decimals}f}" for value in box]
 
 
 def file_names(detectors: Sequence[str]) -> list[str]:
@@ -58,9 +55,9 @@ def write_replay_set(
     folder: Path, detectors: Sequence[str], frames: Iterable[tuple[str, str]], cuboids: bool = False
 ) -> Iterator[ReplayWriter]:
     """The files appear when the block ends without error; until then, older ones stay whole."""
-    key, box = FRAME_COLUMNS[:2], CUBOID_COLUMNS if cuboids else RECTANGLE_COLUMNS
-    tables: dict[str, tuple[str, ...]] = {"frames.csv.gz": key if cuboids else FRAME_COLUMNS}
-    tables |= dict.fromkeys(file_names(detectors), (*key, "label", *box, "score"))
+    size, box = ((), CUBOID_COLUMNS) if cuboids else (("width", "height"), RECTANGLE_COLUMNS)
+    tables = {"frames.csv.gz": (*FRAME_KEY, *size)}
+    tables |= dict.fromkeys(file_names(detectors), (*FRAME_KEY, "label", *box, "score"))
     _require_same_frames(folder, tables, frames)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -83,7 +80,7 @@ def write_replay_set(
                 )
                 writers.append(csv.writer(file, lineterminator="\n"))
                 writers[-1].writerow(columns)
-            yield ReplayWriter(writers[0], writers[1:])
+            yield ReplayWriter(writers[0], writers[1:], decimals=4 if cuboids else 2)
         for name in tables:
             Path(drafts, name).replace(folder / name)
 

@@ -65,6 +65,8 @@ class Detections:
         _column(self, "scores", np.float64, len(self.boxes))
         if self.distributions is not None and len(self.distributions) != len(self.boxes):
             raise ValueError("distributions must hold one row for each box")
+        if self.cues is not None and np.shape(self.cues) != (len(self.boxes), len(CUES)):
+            raise ValueError("cues must hold one row for each box, and one column for each cue")
 
 
 @dataclass(frozen=True)

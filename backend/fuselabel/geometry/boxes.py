@@ -67,6 +67,11 @@ def heading_difference(yaw: float, reference: float) -> float:
     return turn - math.pi * math.floor(turn / math.pi + 0.5)
 
 
+def wrap_headings(yaws: Floats) -> Floats:
+    """Into [-pi, pi], leaving those within it exactly as they are."""
+    return yaws - 2 * np.pi * np.round(yaws / (2 * np.pi))
+
+
 @kernel
 def ground_bounds(boxes: Floats) -> Floats:
     """Upright rectangles that contain the boxes, for rejecting far-off pairs cheaply."""

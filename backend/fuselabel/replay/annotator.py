@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from fuselabel.formats.replay_set import Truth
-from fuselabel.fusion import Correction, FusionSettings
+from fuselabel.fusion import NO_TRACK, Correction, FusionSettings
 from fuselabel.geometry import Floats, Ints, Mask, half_inside, iou
 from fuselabel.geometry.boxes import iou_thresholds
 
@@ -100,10 +100,18 @@ def count(judgement: Judgement, truth: Truth, flagged: Mask | None = None) -> Ou
     return Outcome(len(truth.boxes), right, loose, misnamed, false, len(marked), wrong_marked)
 
 
-def correct(boxes: Floats, judgement: Judgement, truth: Truth) -> Correction:
-    """Leave boxes that fit as proposed; relabel, move, delete and draw the rest."""
+def correct(
+    boxes: Floats, judgement: Judgement, truth: Truth, tracks: Ints | None = None
+) -> Correction:
+    """Leave boxes that fit as proposed; relabel, move, delete and draw the rest.
+
+    A proposed box that stays, moved or not, keeps its track.
+    """
     fitting = (judgement.objects >= 0) & (judgement.verdicts != Verdict.LOOSE)
     result, measured = truth.boxes.copy(), np.ones(len(truth.boxes), np.bool_)
     result[judgement.objects[fitting]] = boxes[fitting]
     measured[judgement.objects[fitting]] = False
-    return Correction(result, truth.labels, measured, truth.ignored)
+    kept, matched = np.full(len(result), NO_TRACK), judgement.objects >= 0
+    if tracks is not None:
+        kept[judgement.objects[matched]] = tracks[matched]
+    return Correction(result, truth.labels, measured, truth.ignored, kept)

@@ -1,4 +1,4 @@
-"""What fusion is compared with. These see the truth in advance, which flatters them."""
+"""What fusion is compared with. All but copying see the truth in advance, which flatters them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from fuselabel.fusion.learned.answers import FALSE_ALARM, claim_objects, pool_an
 from fuselabel.fusion.stack import stack_detections
 from fuselabel.geometry import Floats, Ints, Mask, iou
 from fuselabel.geometry.boxes import iou_thresholds
-from fuselabel.replay.annotator import COSTS, count, judge
+from fuselabel.replay.annotator import COSTS, correct, count, judge
 from fuselabel.replay.runner import Step
 
 
@@ -25,7 +25,7 @@ def _seconds_saved(fits: Mask, right_class: Mask) -> Floats:
 def best_thresholds(data: ReplaySet, order: Sequence[int], outputs: Sequence[Detections]) -> Floats:
     """By class, the lowest score to keep that leaves the least work on these frames."""
     truths = [data.truths[index] for index in order]
-    corrections = [Correction(b, k, np.ones(len(b), np.bool_), r) for b, k, r in truths]
+    corrections = [Correction(b, k, np.ones(len(b), np.bool_), r) for b, k, r, _ in truths]
     answers = pool_answers(corrections, data.bank)
     frames = np.arange(len(outputs)).repeat([len(found.labels) for found in outputs])
     scores = np.concatenate([found.scores for found in outputs])
@@ -73,6 +73,19 @@ def one_detector(data: ReplaySet, order: Sequence[int], detector_id: int) -> Ite
     for index in order:
         found = data.frames[index].detections[detector_id]
         yield show(index, found.boxes, found.labels, found.scores, data.truths[index])
+
+
+def copy_last(data: ReplaySet, order: Sequence[int]) -> Iterator[Step]:
+    """The last corrected frame of the scene, unchanged."""
+    last: dict[str, Correction] = {}
+    for index in order:
+        scene, truth = data.keys[index][0], data.truths[index]
+        copied = last.get(scene)
+        boxes, labels = (
+            (copied.boxes, copied.labels) if copied else (truth.boxes[:0], truth.labels[:0])
+        )
+        yield show(index, boxes, labels, np.ones(len(boxes)), truth)
+        last[scene] = correct(boxes, judge(boxes, labels, truth), truth)
 
 
 def best_choice(data: ReplaySet, order: Sequence[int]) -> Iterator[Step]:

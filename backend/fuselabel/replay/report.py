@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fuselabel.formats.replay_set import FRAME_KEY, ReplaySet
+from fuselabel.formats.replay_set import ReplaySet
+from fuselabel.formats.replay_writer import FRAME_KEY
 from fuselabel.replay.annotator import COSTS, Outcome, total
 from fuselabel.replay.runner import Step
 
@@ -20,7 +21,25 @@ def _figures(outcome: Outcome) -> list[str]:
     return [*map(str, counts), f"{outcome.effort:.4f}", f"{hours:.2f}"]
 
 
-def summarise(runs: Mapping[str, Sequence[Step]], hindsight: Collection[str]) -> str:
+def identity_switches(data: ReplaySet, steps: Sequence[Step]) -> tuple[int, int]:
+    """How often a true track's number changed from one appearance to the next, and of how many."""
+    numbers: dict[int, int] = {}
+    switches = chances = 0
+    for step in steps:
+        true_tracks = data.truths[step.frame].tracks
+        if true_tracks is None or step.tracks is None:
+            continue
+        for true_track, number in zip(true_tracks.tolist(), step.tracks.tolist(), strict=True):
+            if true_track >= 0:
+                chances += true_track in numbers
+                switches += numbers.get(true_track, number) != number
+                numbers[true_track] = number
+    return switches, chances
+
+
+def summarise(
+    runs: Mapping[str, Sequence[Step]], hindsight: Collection[str], data: ReplaySet
+) -> str:
     outcomes = {name: total(step.outcome for step in steps) for name, steps in runs.items()}
     frames, objects = len(next(iter(runs.values()))), next(iter(outcomes.values())).objects
     by_hand = objects * COSTS.missed_seconds / SECONDS_PER_HOUR
@@ -37,6 +56,10 @@ def summarise(runs: Mapping[str, Sequence[Step]], hindsight: Collection[str]) ->
         for name, o in outcomes.items()
         if o.flagged
     ]
+    for name, steps in runs.items():
+        switches, chances = identity_switches(data, steps)
+        if chances:
+            notes.append(f"{name}: {switches} identity switches in {chances} links of true tracks")
     if any(name in hindsight for name in runs):
         notes.append("* thresholds for each class, or boxes, chosen with the truth in hand")
     return "\n".join([*lines, "", *notes]).rstrip()

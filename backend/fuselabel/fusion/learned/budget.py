@@ -39,6 +39,11 @@ def risk_cut_offs(risks: Floats, optimism: float) -> Floats:
     return _exceeded_by(risks, aims - optimism * spread**2)
 
 
+def cut_off_for(cut_offs: Floats, share: float) -> float:
+    """The risk above which to flag, so that at most this share of all boxes is flagged."""
+    return float(np.interp(share, SHARES, cut_offs))
+
+
 def _exceeded_by(risks: Floats, shares: Floats) -> Floats:
     cut_offs = np.interp(1 - shares, np.linspace(0, 1, len(risks)), np.sort(risks))
     return np.where(shares > 0, cut_offs, 1.0)

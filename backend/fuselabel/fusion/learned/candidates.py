@@ -1,10 +1,11 @@
 """Group a pool's boxes into candidate objects, each with a merged box and likely classes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TypeAlias
 
 import numpy as np
+from fuselabel.fusion.headings import dissent_from, follow_majority
 from scipy.special import expit
 
 from fuselabel.fusion.association import vote_keys
@@ -21,7 +22,7 @@ from fuselabel.fusion.learned.reliability import Reliability
 from fuselabel.fusion.learned.scores import logit
 from fuselabel.fusion.tallies import Key
 from fuselabel.fusion.uncertainty import rank_classes
-from fuselabel.geometry import Floats, Ints, Mask
+from fuselabel.geometry import CUBOID, Floats, Ints, Mask
 from fuselabel.geometry.offsets import box_offsets, shift_boxes
 
 BksRows: TypeAlias = Mapping[Key, Mapping[int, int]]
@@ -75,6 +76,13 @@ class Candidates:
     class_chances: Floats
     class_votes: Floats
     """Those classes' shares of the members' own labels."""
+    dissent: Floats
+    """The members' share of the say that is against a cuboid's heading."""
+    cues: Floats
+    """The members' mean `CUES`, weighted by `blend`; NaN where unknown."""
+
+    def head(self, count: int) -> "Candidates":
+        return Candidates(*(getattr(self, column.name)[:count] for column in fields(self)))
 
 
 def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Bank) -> Candidates:
@@ -118,6 +126,11 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
         real**CHANCE_POWER * (fits / (1.02 - fits)) ** FIT_POWER * reliability.weight**WEIGHT_POWER
     )
     boxes, blend, offsets = _merge_boxes(pool, seeds[kept], members, trust, reliability)
+    dissent = np.zeros(len(boxes))
+    if boxes.shape[1] == CUBOID:
+        opinions = pool.boxes[members, 6], say[kept] * real
+        boxes[:, 6] = follow_majority(boxes[:, 6], *opinions)
+        dissent = dissent_from(boxes[:, 6], *opinions)
     meant = meant[kept]
     _consult_bks(meant, _votes(pool, frames, labels, members, bank), bks, bank)
     classes, class_chances = rank_classes(meant)
@@ -142,6 +155,8 @@ def find_candidates(pool: Pool, reliability: Reliability, bks: BksRows, bank: Ba
         classes=classes,
         class_chances=class_chances,
         class_votes=named[kept[:, None], classes] * (classes >= 0),
+        dissent=dissent,
+        cues=_mean_cues(pool.cues, members, blend),
     )
 
 
@@ -166,6 +181,16 @@ def _merge_boxes(
     boxes = shift_boxes(references, (weights * offsets).sum(axis=1))
     offsets = box_offsets(raw, boxes.repeat(detectors, axis=0)).reshape(shape)
     return boxes, weights.sum(axis=2) / columns, offsets * present[..., None]
+
+
+def _mean_cues(cues: Floats, members: Ints, blend: Floats) -> Floats:
+    known = np.isfinite(cues)
+    if not known.any():
+        return np.full((len(members), cues.shape[1]), np.nan)
+    weights = known[members] * blend[..., None]
+    totals = weights.sum(axis=1)
+    sums = (weights * np.where(known, cues, 0)[members]).sum(axis=1)
+    return np.asarray(sums / np.where(totals > 0, totals, np.nan))
 
 
 def _votes(pool: Pool, frames: Ints, labels: Ints, members: Ints, bank: Bank) -> Ints:

@@ -36,6 +36,12 @@ GENERAL_TERMS = {
     "small_by_consensus": (0.1, 0.5),
     "small_by_twin_overlap": (-1.3, -0.6),
     "twin_overlap_squared": (-0.7, -0.4),
+    # Not fitted to any set. Each is 0 where its cue is unknown.
+    "no_points": (-3.0, 0.0),
+    "points": (0.0, 0.0),
+    "in_camera": (0.0, 0.0),
+    "camera_iou": (0.0, 0.0),
+    "camera_agreement": (0.0, 0.0),
     "overlaps_surer_twin": (-0.8, -0.4),
     "overlaps_surer_other": (-1.3, -0.4),
     "inside_surer_twin": (-0.5, 0.5),
@@ -46,6 +52,7 @@ GENERAL_TERMS = {
 }
 PRIOR_WEIGHTS = np.array(list(GENERAL_TERMS.values()))
 
+USUAL_POINTS = 30
 BORDER_MARGIN = 0.01
 NO_BOX = -1e30
 LEAST_CLASS_CHANCE = 0.01
@@ -86,14 +93,26 @@ def general_terms(found: Candidates, pool: Pool) -> Floats:
         "echo": np.sqrt(np.maximum(mass - (found.say * found.real).sum(axis=1) / 2, 0)),
         "mass_by_consensus": (np.log(mass + 0.01) + 1) * found.consensus / 4,
         "tightness": 3 * ((tight_mass + 0.005) / (wide_mass + 0.01) - 0.7),
-        "border": _sides_on_border(found, pool) / 2,
+        "border": sides_on_border(found.boxes, pool.sizes[found.frames]) / 2,
         "scale": scale,
         "small": small,
         "small_by_consensus": small * found.consensus / 2,
         "small_by_twin_overlap": small * twin_overlap,
         "twin_overlap_squared": 2 * twin_overlap**2,
     }
-    return np.column_stack([*terms.values(), found.rivals])
+    return np.column_stack([*terms.values(), _cue_terms(found.cues), found.rivals])
+
+
+def _cue_terms(cues: Floats) -> Floats:
+    points, overlap, score = cues.T
+    terms = [
+        np.maximum(1 - points, 0),
+        np.log((points + 1) / USUAL_POINTS) / 2,
+        1 + 0 * overlap,
+        3 * overlap - 1,
+        3 * overlap * score.clip(0, 1) - 1,
+    ]
+    return np.nan_to_num(np.column_stack(terms))
 
 
 def _scale(found: Candidates) -> Floats:
@@ -101,10 +120,10 @@ def _scale(found: Candidates) -> Floats:
     return np.log(np.minimum(np.maximum(relative_sizes(found.boxes), 0.02), 50)) / 2
 
 
-def _sides_on_border(found: Candidates, pool: Pool) -> Ints:
-    if found.boxes.shape[1] != RECTANGLE:
-        return np.zeros_like(found.labels)
-    corners = found.boxes.reshape(-1, 2, 2) / pool.sizes[found.frames, None]
+def sides_on_border(boxes: Floats, sizes: Floats) -> Ints:
+    if boxes.shape[1] != RECTANGLE:
+        return np.zeros(len(boxes), np.int64)
+    corners = boxes.reshape(-1, 2, 2) / sizes[:, None]
     return np.asarray((np.abs(corners - 0.5) > 0.5 - BORDER_MARGIN).sum(axis=(1, 2)))
 
 
@@ -117,13 +136,12 @@ def _company(found: Candidates, labels: Ints, rows: Ints | slice) -> Floats:
     return np.asarray(mass[found.frames[rows] * classes + labels] - own)
 
 
-def _placement(found: Candidates, pool: Pool) -> Floats:
+def placement(boxes: Floats, sizes: Floats) -> Floats:
     """Position and shape."""
-    boxes = found.boxes
     if boxes.shape[1] == RECTANGLE:
-        sides, frame = boxes[:, 2:] - boxes[:, :2], pool.sizes[found.frames]
+        sides = boxes[:, 2:] - boxes[:, :2]
         aspect = sides[:, 0] / np.maximum(sides[:, 1], 1e-6)
-        columns = [boxes[:, :2] / frame, boxes[:, 2:] / frame, sides / frame, aspect]
+        columns = [boxes[:, :2] / sizes, boxes[:, 2:] / sizes, sides / sizes, aspect]
         return np.column_stack(columns)
     bearing = np.arctan2(boxes[:, 1], boxes[:, 0])
     columns = [
@@ -153,7 +171,8 @@ def describe(found: Candidates, pool: Pool) -> Features:
         scale * present,
         np.abs(scale),
     ]
-    shared = [_placement(found, pool), relative_sizes(found.boxes), scores, found.labels]
+    place = placement(found.boxes, pool.sizes[found.frames])
+    shared = [place, relative_sizes(found.boxes), scores, found.labels]
     traits = [
         *shared,
         general[:, 1:],

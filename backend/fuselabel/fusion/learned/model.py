@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from fuselabel.fusion.headings import CONTESTED_SHARE
 from scipy.special import expit
 
 from fuselabel.fusion.data import Bank, Frame
-from fuselabel.fusion.learned.budget import SHARES
 from fuselabel.fusion.learned.candidates import Candidates
 from fuselabel.fusion.learned.features import (
     PRIOR_WEIGHTS,
@@ -17,12 +17,12 @@ from fuselabel.fusion.learned.features import (
     general_terms,
 )
 from fuselabel.fusion.learned.forest import Forest, evaluate
-from fuselabel.fusion.learned.pool import Pool
+from fuselabel.fusion.learned.pool import Pool, line_up
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.geometry.offsets import shift_boxes
 
-FORMAT = 4
+FORMAT = 5
 """Raise it whenever the features change: stored models are then ignored until the next fit."""
 LARGEST_SHIFT = 0.25
 
@@ -40,8 +40,8 @@ class Chance(NamedTuple):
     class_offsets: Floats
     """By class id. The last is 0, and stands for classes added since."""
 
-    def predict(self, features: Features, labels: Ints) -> Floats:
-        logits = self.predictor.predict(features.terms, features.traits)
+    def predict(self, terms: Floats, traits: Floats, labels: Ints) -> Floats:
+        logits = self.predictor.predict(terms, traits)
         return expit(logits + self.class_offsets.take(labels, mode="clip"))
 
 
@@ -53,23 +53,27 @@ class Predictors(NamedTuple):
     """One for each box column."""
 
 
+class ScenePredictors(NamedTuple):
+    real: Chance
+    fits: Chance
+
+
 class Model(msgspec.Struct, frozen=True, eq=False):
     """Everything that is refitted in the background."""
 
     detectors: tuple[int, ...] = ()
     line_ups: tuple[tuple[bool, ...], ...] = ()
-    """Which of the detectors ran, for each combination that the fit saw enough of."""
+    """Each `line_up` that the fit saw enough of."""
     predictors: Predictors | None = None
-    risk_cut_offs: Floats = msgspec.field(default_factory=lambda: np.ones(len(SHARES)))
-
-    def risk_cut_off(self, share: float) -> float:
-        """The risk above which to flag, so that at most this share of all boxes is flagged."""
-        return float(np.interp(share, SHARES, self.risk_cut_offs))
+    cut_offs: Floats | None = None
+    """See `risk_cut_offs`."""
+    scene_predictors: ScenePredictors | None = None
+    scene_cut_offs: Floats | None = None
 
     def predictors_for(self, frame: Frame, bank: Bank) -> Predictors | None:
         """None where the fit never saw such evidence. The counts then carry fusion alone."""
-        line_up = tuple(detector_id in frame.detections for detector_id in bank.ids)
-        return self.predictors if bank.ids == self.detectors and line_up in self.line_ups else None
+        known = bank.ids == self.detectors and line_up(frame, bank) in self.line_ups
+        return self.predictors if known else None
 
     def to_bytes(self) -> bytes:
         return msgspec.msgpack.encode((FORMAT, self), enc_hook=_pack_array)
@@ -100,11 +104,22 @@ class Beliefs(NamedTuple):
     """The chance that its box then needs no moving."""
     classes: Ints
     class_chances: Floats
+    dissent: Floats
+    """How much of the evidence is against a cuboid's heading."""
 
     @property
     def risk(self) -> Floats:
         """The chance that the box needs any correction."""
         return 1 - self.real * self.fits * self.class_chances[:, 0]
+
+    @property
+    def contested(self) -> Mask:
+        return self.dissent >= CONTESTED_SHARE
+
+    @property
+    def urgency(self) -> Floats:
+        """What flags are ranked by. No overlap shows a wrong heading, so `risk` leaves it out."""
+        return np.maximum(self.risk, self.contested * (1 + self.dissent) / 2)
 
     def worth_showing(self, costs: FusionSettings) -> Mask:
         """Whether showing the box is expected to save more time than it wastes."""
@@ -115,7 +130,7 @@ class Beliefs(NamedTuple):
 
 def prior_beliefs(found: Candidates, pool: Pool) -> Beliefs:
     real, fits = expit(general_terms(found, pool) @ PRIOR_WEIGHTS).T
-    return Beliefs(found.boxes, real, fits, found.classes, found.class_chances)
+    return Beliefs(found.boxes, real, fits, found.classes, found.class_chances, found.dissent)
 
 
 def _shifted_boxes(boxes: Floats, features: Features, shifts: list[Predictor]) -> Floats:
@@ -136,8 +151,9 @@ def fitted_beliefs(
     ranking = np.arange(len(chances))[:, None], (-chances).argsort(axis=1, kind="stable")
     return Beliefs(
         boxes=_shifted_boxes(found.boxes, features, predictors.shifts),
-        real=predictors.real.predict(features, found.labels),
-        fits=predictors.fits.predict(features, found.labels),
+        real=predictors.real.predict(features.terms, features.traits, found.labels),
+        fits=predictors.fits.predict(features.terms, features.traits, found.labels),
         classes=found.classes[ranking],
         class_chances=chances[ranking],
+        dissent=found.dissent,
     )

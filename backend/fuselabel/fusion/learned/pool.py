@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuselabel.fusion.data import Bank, Frame
+from fuselabel.fusion.data import CUES, Bank, Frame
 from fuselabel.fusion.learned.scores import score_bins
 from fuselabel.fusion.stack import stack_detections
 from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
@@ -39,6 +39,8 @@ class Pool:
     """Positions in the bank."""
     rows: Ints
     """Rows in the detector's own detections."""
+    cues: Floats
+    """One column for each of `CUES`; NaN where unknown."""
     namings: Namings
     ran: Mask
     """By frame and source."""
@@ -83,10 +85,29 @@ def pool_frames(frames: Sequence[Frame], bank: Bank) -> Pool:
         frames=owners[kept],
         sources=sources[kept],
         rows=kept - (lengths.cumsum() - lengths)[groups[kept]],
+        cues=_cues(frames, bank, lengths)[kept],
         namings=Namings(naming_starts, labels[named], sources[named], bins[named]),
         ran=np.array([stack.ran for stack in stacks]),
         sizes=np.array([frame.size or (1, 1) for frame in frames], np.float64),
     )
+
+
+def _cues(frames: Sequence[Frame], bank: Bank, lengths: Ints) -> Floats:
+    cues = np.full((lengths.sum(), len(CUES)), np.nan)
+    outputs = (frame.detections.get(detector_id) for frame in frames for detector_id in bank.ids)
+    for found, end in zip(outputs, lengths.cumsum().tolist(), strict=True):
+        if found and found.cues is not None:
+            cues[end - len(found.cues) : end] = found.cues
+    return cues
+
+
+def line_up(frame: Frame, bank: Bank) -> tuple[bool, ...]:
+    """Which detectors ran, and then which cues are known for any box."""
+    known = np.zeros(len(CUES), np.bool_)
+    for found in frame.detections.values():
+        if found.cues is not None:
+            known |= np.isfinite(found.cues).any(axis=0)
+    return (*(detector_id in frame.detections for detector_id in bank.ids), *known.tolist())
 
 
 @kernel

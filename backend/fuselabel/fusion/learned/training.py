@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -18,13 +18,14 @@ from fuselabel.fusion.learned.forest import grow_forest, scaled
 from fuselabel.fusion.learned.ledger import Ledger, observe
 from fuselabel.fusion.learned.model import (
     LARGEST_SHIFT,
+    Beliefs,
     Chance,
     Model,
     Predictor,
     Predictors,
     fitted_beliefs,
 )
-from fuselabel.fusion.learned.pool import pool_frames
+from fuselabel.fusion.learned.pool import Pool, line_up, pool_frames
 from fuselabel.fusion.learned.reliability import assess
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.stack import stack_detections
@@ -38,6 +39,7 @@ LEAST_FRAMES = 3
 LEAST_OBJECTS = 10
 MOST_BOXES = 400_000
 HOLD_OUT_EVERY = 5
+HOLD_OUT_RUN = 20
 LOGISTIC_RIDGE = 10.0
 CLASS_RIDGE = 30.0
 BOX_RIDGE = 100.0
@@ -48,25 +50,51 @@ OPTIMISM_PER_TREE = 0.0005
 NEWTON_STEPS = 10
 
 
-def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings) -> Model | None:
+class Record(NamedTuple):
+    """The checked frames that a fit uses, and their counts."""
+
+    frames: list[Frame]
+    pool: Pool
+    answers: Answers
+    ledger: Ledger
+    bks: BksRows
+    held_out: Mask
+    """By frame: kept from the trees, to tell when they stop helping."""
+
+
+def take_record(examples: Sequence[Example], bank: Bank) -> Record | None:
+    """None if there is too little to learn from."""
     examples = _latest_within_budget(examples)
     if len(examples) < LEAST_FRAMES or not bank.detectors:
         return None
-    pool = pool_frames([frame for frame, _ in examples], bank)
+    frames = [frame for frame, _ in examples]
+    pool = pool_frames(frames, bank)
     answers = pool_answers([correction for _, correction in examples], bank)
     if not len(pool.labels):
         return None
     ledger = Ledger()
     for table, entries in observe(pool, answers, bank).items():
         ledger.add(table, entries)
-    found = find_candidates(pool, assess(ledger, pool, bank), _bks_rows(examples, bank), bank)
+    return Record(frames, pool, answers, ledger, _bks_rows(examples, bank), _held_out(frames))
+
+
+def _held_out(frames: Sequence[Frame]) -> Mask:
+    """Frames of a scene go in runs, as one alone is too like those beside it to be a test."""
+    run = min(max(len(frames) // (2 * HOLD_OUT_EVERY), 1), HOLD_OUT_RUN)
+    runs = np.array([run if frame.neighbours else 1 for frame in frames])
+    return np.asarray(np.arange(len(frames)) // runs % HOLD_OUT_EVERY == 0)
+
+
+def fit_model(record: Record, bank: Bank, settings: FusionSettings) -> Model | None:
+    pool, answers = record.pool, record.answers
+    found = find_candidates(pool, assess(record.ledger, pool, bank), record.bks, bank)
     objects, fits = claim_objects(found.boxes, found.labels, found.frames, 1, answers)
     real, judged = objects >= 0, objects != IGNORED
     if real.sum() < LEAST_OBJECTS:
         return None
 
     features = describe(found, pool)
-    held_out = found.frames % HOLD_OUT_EVERY == 0
+    held_out = record.held_out[found.frames]
     shifts = _fit_shifts(found.boxes, features, objects, answers, held_out)
     hypotheses = class_hypotheses(found, pool, features.traits)
     known = real[hypotheses.candidates]
@@ -79,23 +107,26 @@ def fit_model(examples: Sequence[Example], bank: Bank, settings: FusionSettings)
         hypotheses.logits[known],
         held_out[rows],
     )
+    evidence = features.terms, features.traits, found.labels
     predictors = Predictors(
-        real=_fit_chance(features, found.labels, judged, real, PRIOR_WEIGHTS[:, 0], held_out),
-        fits=_fit_chance(features, found.labels, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
+        real=fit_chance(*evidence, judged, real, PRIOR_WEIGHTS[:, 0], held_out),
+        fits=fit_chance(*evidence, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
         label=Predictor(np.ones(1), label_forest),
         shifts=shifts,
     )
     beliefs = fitted_beliefs(found, features, hypotheses, predictors)
-    risks = beliefs.risk[judged & beliefs.worth_showing(settings)]
-    line_ups = Counter(map(tuple, pool.ran.tolist()))
+    line_ups = Counter(line_up(frame, bank) for frame in record.frames)
     return Model(
         detectors=bank.ids,
         line_ups=tuple(ran for ran, frames in line_ups.items() if frames >= LEAST_FRAMES),
         predictors=predictors,
-        risk_cut_offs=risk_cut_offs(
-            risks, OPTIMISM_PER_TREE * len(predictors.real.predictor.forest.roots)
-        ),
+        cut_offs=fit_cut_offs(beliefs, judged, predictors.real, settings),
     )
+
+
+def fit_cut_offs(beliefs: Beliefs, judged: Mask, real: Chance, settings: FusionSettings) -> Floats:
+    optimism = OPTIMISM_PER_TREE * len(real.predictor.forest.roots)
+    return risk_cut_offs(beliefs.urgency[judged & beliefs.worth_showing(settings)], optimism)
 
 
 def _latest_within_budget(examples: Sequence[Example]) -> Sequence[Example]:
@@ -118,17 +149,23 @@ def _bks_rows(examples: Sequence[Example], bank: Bank) -> BksRows:
     return rows
 
 
-def _fit_chance(
-    features: Features, labels: Ints, rows: Mask, outcomes: Mask, prior: Floats, held_out: Mask
+def fit_chance(
+    terms: Floats,
+    traits: Floats,
+    labels: Ints,
+    rows: Mask,
+    outcomes: Mask,
+    prior: Floats,
+    held_out: Mask,
 ) -> Chance:
-    terms, labels, targets = features.terms[rows], labels[rows], outcomes[rows].astype(np.float64)
+    terms, labels, targets = terms[rows], labels[rows], outcomes[rows].astype(np.float64)
     weights = fit_logistic(terms, targets, np.pad(prior, (0, terms.shape[1] - len(prior))))
     logits = terms @ weights
     chances = expit(logits)
     evidence = np.bincount(labels, chances * (1 - chances)) + CLASS_RIDGE
     offsets = np.append(np.bincount(labels, targets - chances) / evidence, 0.0)
     start = logits + offsets[labels]
-    forest = grow_forest("binary", features.traits[rows], targets, start, held_out[rows])
+    forest = grow_forest("binary", traits[rows], targets, start, held_out[rows])
     return Chance(Predictor(weights, forest), offsets)
 
 

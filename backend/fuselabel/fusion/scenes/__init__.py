@@ -1,0 +1,1 @@
+"""Fusion in a scene: follow each object through the nearest frames, checked or not."""
