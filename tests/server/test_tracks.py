@@ -109,7 +109,7 @@ def test_changing_checked_frames_is_confirmed_once_and_on_a_fresh_base(api, ids)
 
     body, edit_id = previewed(api, ids[1], kind="class", track=1, label="truck"), uuid.uuid4()
     first, retried = (put_edit(api, ids[1], body, edit_id).json() for _ in range(2))
-    assert first == retried and first["checked_frames"] == 3
+    assert (first, first["checked_frames"]) == (retried, 3)
     assert put_edit(api, ids[1], body).status_code == 409
     assert put_edit(api, ids[2], body, edit_id).status_code == 409
     assert played(api, ids[0], "class_id")[:4] == [[2], [2], [2], []]
@@ -158,7 +158,7 @@ def test_an_edit_that_makes_no_sense_says_why(api, project, ids):
         ({"kind": "interpolate", "track": 2}, "needs a keyframe on two frames"),
     ]:
         response = put_edit(api, ids[0], {"base_revision": 1, "edit": edit})
-        assert response.status_code == 422 and complaint in response.json()["detail"]
+        assert (response.status_code, complaint in response.json()["detail"]) == (422, True)
     lone = api.add_frames(project, [{}])[-1]
     assert api.http.get(f"/api/frames/{lone}/scene").status_code == 404
 

@@ -72,7 +72,9 @@ class Queue:
         """The scenes met so far whose next frame awaits detection."""
 
     def unfinished(self) -> Place | None:
-        is_unfinished = Frame.status.in_([FrameStatus.TODO, FrameStatus.STARTED])
+        # Put this way round, it does not tempt SQLite into reading every waiting frame.
+        others = [FrameStatus.DETECTING, FrameStatus.SKIPPED, FrameStatus.DONE]
+        is_unfinished = Frame.status.not_in(others)
         leased = _FRAMES.where(Frame.leased_by == self.user_id, is_unfinished)
         has_draft = exists().where(Draft.frame_id == Frame.id, Draft.user_id == self.user_id)
         drafted = _FREE.where(Frame.status == FrameStatus.STARTED, has_draft)
@@ -163,7 +165,7 @@ class Queue:
 
     def _first(self, query: Select[Any], **values: object) -> Place | None:
         row = self.session.execute(query, {"project_id": self.project_id, **values}).first()
-        return Place(*row) if row else None
+        return Place._make(row) if row else None
 
 
 def lease_next(

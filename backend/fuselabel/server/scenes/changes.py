@@ -1,7 +1,7 @@
 """What each edit of a track does to one frame's objects. Nothing here touches the database."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -34,6 +34,8 @@ class Renumbering:
 class Relabelling:
     track: int
     class_id: int
+    declared: Sequence[Collection[str]]
+    """By class id, its attributes. Those that no class declares, such as imported ones, stay."""
 
     def __call__(self, frame_id: int, objects: Sequence[Entry]) -> list[Entry]:
         return [self._relabel(e) if e.get("track") == self.track else e for e in objects]
@@ -42,7 +44,9 @@ class Relabelling:
         if entry["class_id"] == self.class_id:
             return entry
         origin = {"origin": after_relabelling(entry["origin"])} if "origin" in entry else {}
-        return {**entry, "class_id": self.class_id, **origin}
+        lost = set(self.declared[entry["class_id"]]) - set(self.declared[self.class_id])
+        kept = {k: value for k, value in entry.get("attributes", {}).items() if k not in lost}
+        return {**entry, "class_id": self.class_id, "attributes": kept, **origin}
 
 
 @dataclass(frozen=True)
@@ -72,11 +76,13 @@ class Resizing:
 class Filling:
     boxes: dict[int, TrackBox] = field(default_factory=dict)
     """By frame id."""
+    namespace: uuid.UUID = field(default_factory=uuid.uuid4)
+    """Gives a new box the same id in a frame's revision and in its draft."""
 
     def __call__(self, frame_id: int, objects: Sequence[Entry]) -> list[Entry]:
         new, changed = self.boxes[frame_id], list(objects)
         if (row := row_to_replace(objects, new)) is None:
-            row, object_id = len(changed), str(uuid.uuid4())
+            row, object_id = len(changed), str(uuid.uuid5(self.namespace, str(frame_id)))
             blank = {"ignore": False, "attributes": {}, "class_id": new.class_id}
             changed.append({"id": object_id, "box": None, **blank})
         if (changed[row]["box"], changed[row].get("track")) != (new.box, new.track):

@@ -107,7 +107,7 @@ def _change_drafts(session: Session, plan: Plan, edit_id: UUID) -> None:
             draft.objects, draft.writer = objects, str(edit_id)
             draft.version += 1
             draft.base_revision += frame_id in revised
-            if isinstance(plan.change, changes.Filling):
+            if isinstance(plan.change, changes.Filling) and not draft.base_revision:
                 _mark_interpolated(session, draft, plan.change)
 
 

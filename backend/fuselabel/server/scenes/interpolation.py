@@ -81,7 +81,7 @@ def interpolated_boxes(session: Session, *, frame_ids: Sequence[int]) -> dict[in
     query = select(Sighting.frame_id, Sighting.track, Sighting.class_id, Sighting.interpolated_box)
     query = query.where(Sighting.frame_id.in_(frame_ids), Sighting.interpolated_box.is_not(None))
     for frame_id, *values in session.execute(query.order_by(Sighting.track)):
-        found[frame_id].append(TrackBox(*values))
+        found[frame_id].append(TrackBox._make(values))
     return found
 
 

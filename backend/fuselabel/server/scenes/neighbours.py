@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Double, bindparam, select
+from sqlalchemy import BindParameter, Double, bindparam, select
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
@@ -28,7 +29,10 @@ from fuselabel.server.scenes.order import (
 # By frame id: the frames of its scene from the first that fusion reads to the last.
 Windows = Mapping[int, Sequence[Frame]]
 
-_PLACE = (bindparam("position", type_=Double), bindparam("frame_id"))
+_PLACE: tuple[BindParameter[Any], ...] = (
+    bindparam("position", type_=Double),
+    bindparam("frame_id"),
+)
 _SCENE = select(Frame).where(
     Frame.project_id == bindparam("project_id"), Frame.scene == bindparam("scene")
 )
@@ -39,8 +43,8 @@ _AFTER = _SCENE.where(comes_after(*_PLACE)).order_by(*SCENE_ORDER).limit(bindpar
 def frames_beside(session: Session, *, frame: Frame, count: int) -> list[Frame]:
     """So many frames after this one, or before it if `count` is negative; in scene order."""
     values = {"project_id": frame.project_id, "scene": frame.scene, "count": abs(count)}
-    values |= zip(("position", "frame_id"), place_of(frame), strict=True)
-    return sorted(session.scalars(_AFTER if count > 0 else _BEFORE, values), key=place_of)
+    place = {"position": place_of(frame)[0], "frame_id": frame.id}
+    return sorted(session.scalars(_AFTER if count > 0 else _BEFORE, values | place), key=place_of)
 
 
 def window_of(session: Session, *, frame: Frame) -> list[Frame]:

@@ -69,7 +69,8 @@ def plan_edit(
             track = scene.last_track + 1
             change = changes.Renumbering(edit.track, track)
         case schemas.Relabel():
-            change = changes.Relabelling(track, class_id_of(setup, edit, "edit"))
+            declared = [[a.name for a in entry.attributes] for entry in setup.project.classes]
+            change = changes.Relabelling(track, class_id_of(setup, edit, "edit"), declared)
         case schemas.Resize():
             if len(edit.size) != setup.box_length // 2:
                 layout = schemas.SIZE_LAYOUTS[setup.box_length]

@@ -9,6 +9,7 @@ from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.schemas import Labelled, Track
 from fuselabel.worker_protocol import MAX_COORDINATE
 
+LaneSource = Literal["checked", "draft", "interpolated"]
 SIZE_LAYOUTS = {4: "[width, height]", 7: "[length, width, height]"}
 
 
@@ -46,7 +47,7 @@ class TrackOut(TypedDict):
 
 class LaneEntry(TypedDict):
     frame_id: int
-    source: Literal["checked", "draft", "interpolated"]
+    source: LaneSource
     keyframe: bool
 
 

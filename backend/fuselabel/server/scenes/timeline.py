@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, defer
@@ -25,7 +25,7 @@ class Sighted(NamedTuple):
     """A frame on which a track is, as one person sees it."""
 
     frame: Frame
-    source: Literal["checked", "draft", "interpolated"]
+    source: schemas.LaneSource
     keyframe: bool
     in_draft: bool | None
     """None if the person has no draft of this frame."""
@@ -64,8 +64,11 @@ def outline(session: Session, *, frame: Frame, scene: Scene) -> schemas.SceneOut
 
 def own_drafts(session: Session, *, frame: Frame, user_id: int) -> dict[int, Draft]:
     """By frame id, throughout the frame's scene. Those that a submission overtook are left out."""
-    current = Draft.base_revision == Frame.revision
-    query = select(Draft).join(Frame).where(Draft.user_id == user_id, in_scene_of(frame), current)
+    # As a join, it would be answered by going through the whole scene.
+    revision = select(Frame.revision).where(Frame.id == Draft.frame_id, in_scene_of(frame))
+    query = select(Draft).where(
+        Draft.user_id == user_id, Draft.base_revision == revision.scalar_subquery()
+    )
     return {draft.frame_id: draft for draft in session.scalars(query)}
 
 
@@ -153,6 +156,6 @@ def follow_track(
             if entry.get("track") == track:
                 keyframe = entry.get("keyframe", False)
                 filled = frame_id in lane and lane[frame_id].source == "interpolated"
-                source = "interpolated" if filled and not keyframe else "draft"
+                source: schemas.LaneSource = "interpolated" if filled and not keyframe else "draft"
                 lane[frame_id] = Sighted(session.get_one(Frame, frame_id), source, keyframe, True)
     return sorted(lane.values(), key=lambda one: place_of(one.frame))

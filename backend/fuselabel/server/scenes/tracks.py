@@ -44,7 +44,8 @@ def inherit_tracks(objects: Sequence[EditedObject], earlier: Iterable[Mapping[st
     known, used = {entry["id"]: entry.get("track") for entry in earlier}, tracks_of(objects)
     for entry in objects:
         track = known.get(entry["id"])
-        if entry.get("track") is None and not entry["ignore"] and track not in (None, *used):
+        lacks_one = entry.get("track") is None and not entry["ignore"]
+        if lacks_one and track is not None and track not in used:
             entry["track"] = track
             used.add(track)
 

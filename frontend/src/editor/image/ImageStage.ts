@@ -207,10 +207,7 @@ export class ImageStage implements Stage {
 
   private onWheel(event: WheelEvent): void {
     event.preventDefault();
-    const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32);
-    // A pinch on a touchpad arrives as small wheel steps with Ctrl held.
-    const steps = Math.max(-120, Math.min(120, pixels * (event.ctrlKey ? 5 : 1)));
-    this.zoomBy(Math.exp(-steps * 0.002), this.locate(event));
+    this.zoomBy(viewport.wheelFactor(event), this.locate(event));
   }
 
   private onSpace(event: KeyboardEvent, held: boolean): void {

@@ -79,3 +79,10 @@ export function reveal(view: Viewport, box: Rect, stage: Size, image: Size): Vie
   const closer = centredOn(box, Math.min(REVEALED_SIZE / longest, MAX_REVEAL_SCALE), stage);
   return [view, fit(wholeRect(image), stage)].find(serves) ?? closer;
 }
+
+export function wheelFactor(event: WheelEvent): number {
+  const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32);
+  // A pinch on a touchpad arrives as small wheel steps with Ctrl held.
+  const steps = Math.max(-120, Math.min(120, pixels * (event.ctrlKey ? 5 : 1)));
+  return Math.exp(-steps * 0.002);
+}

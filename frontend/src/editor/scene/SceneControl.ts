@@ -32,6 +32,8 @@ const NO_SCENE: SceneState = {
 };
 /** Other people's work, and frames pushed since, show up within this time. */
 const REFRESH_MS = 30_000;
+/** A scene of more frames than this costs too much to ask for unprompted. */
+const REFRESHED_UP_TO = 20_000;
 
 /** Keeps the timeline in step with the session, and carries out what is done to tracks. */
 export class SceneControl {
@@ -63,7 +65,11 @@ export class SceneControl {
       this.session.state.subscribe((state, before) => this.onSession(state, before)),
       this.session.editor.subscribe((state, before) => this.onEditor(state, before)),
     ];
-    const timer = setInterval(() => document.hidden || void this.loadOutline(), REFRESH_MS);
+    const refresh = () => {
+      const length = this.state.getState().outline?.frame_ids.length ?? 0;
+      if (!document.hidden && length <= REFRESHED_UP_TO) void this.loadOutline();
+    };
+    const timer = setInterval(refresh, REFRESH_MS);
     void this.loadOutline();
     return () => {
       stops.forEach((stop) => stop());
@@ -119,7 +125,8 @@ export class SceneControl {
   }
 
   async preview(edit: TrackEdit): Promise<Schemas["EditPreview"]> {
-    const { id, revision } = await this.session.saveFrame();
+    // The server knows a track from what is saved, and a split may begin at a box that is not yet.
+    const { id, revision } = await this.session.saveFrame({ evenUntouched: edit.kind === "split" });
     return calls.preview(id, { base_revision: revision, edit });
   }
 

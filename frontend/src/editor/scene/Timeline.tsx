@@ -1,3 +1,4 @@
+import { useElementSize } from "@mantine/hooks";
 import {
   IconArrowMerge,
   IconDiamonds,
@@ -24,8 +25,8 @@ import type { Outline } from "./calls";
 import css from "./scene.module.css";
 import { Lane, placeIn, Ruler, StatusStrip, type Range } from "./Strips";
 
-/** A longer scene shows this many frames around the present one, under a bar for all of it. */
-const MAX_IN_VIEW = 120;
+/** A scene that does not fit shows the frames around the present one, under a bar for all of it. */
+const LEAST_FRAME_WIDTH = 7;
 const SPEEDS = [1, 2, 4, 0.5];
 
 const clamp = (value: number, least: number, most: number) =>
@@ -46,9 +47,10 @@ export function Timeline() {
 
 function Rows({ outline, open, step }: { outline: Outline; open: number; step: number }) {
   const total = outline.frame_ids.length;
-  const count = Math.min(total, MAX_IN_VIEW);
+  const { ref, width } = useElementSize<HTMLDivElement>();
+  const count = clamp(Math.floor(width / LEAST_FRAME_WIDTH), 1, total);
   const [first, setFirst] = useState(0);
-  if (step < first || step >= first + count || first + count > total) {
+  if (width > 0 && (step < first || step >= first + count || first + count > total)) {
     setFirst(clamp(step - Math.floor(count / 4), 0, total - count));
   }
   const [range, whole] = [
@@ -60,8 +62,8 @@ function Rows({ outline, open, step }: { outline: Outline; open: number; step: n
     <>
       <Transport name={outline.name} step={step} total={total} />
       <FollowedTrack />
-      <div className={css.strips}>
-        {total > count && (
+      <div ref={ref} className={css.strips}>
+        {width > 0 && total > count && (
           <Scrubber label="Whole scene" className={css.overview} range={whole} step={step}>
             <StatusStrip statuses={outline.statuses} {...whole} />
             <span className={css.inView} style={placeIn(whole, first, count)} />

@@ -10,6 +10,7 @@ import { captionOf } from "../model/marks";
 import { describeSize, sizeOf } from "../model/shape";
 import { giveTrack } from "../model/tracks";
 import { useCommands, useEditor, useScene } from "../ui/context";
+import shared from "../ui/editor.module.css";
 import type { TrackEdit } from "./calls";
 import css from "./scene.module.css";
 import type { TrackDialog as Kind } from "./SceneControl";
@@ -130,12 +131,15 @@ function Confirmation({ title, verb, edit, onThisFrame, children }: Props) {
   return (
     <Modal
       opened
-      centered
       title={title}
-      size={460}
+      size={360}
+      xOffset={8}
+      yOffset={58}
+      classNames={{ inner: shared.overPanel, content: shared.search }}
       returnFocus={false}
       closeButtonProps={{ "aria-label": "Close" }}
-      overlayProps={{ backgroundOpacity: 0.35 }}
+      overlayProps={{ backgroundOpacity: 0 }}
+      styles={{ header: { background: "none" }, title: { fontWeight: 600 } }}
       onClose={close}
     >
       <Stack
@@ -178,7 +182,7 @@ function Consequences({ counts }: { counts: Schemas["EditPreview"] | null }) {
         </p>
       )}
       {unchecked_frames > 0 && (
-        <p>It reaches {count(unchecked_frames, "frame")} still to be checked and submitted.</p>
+        <p>It applies to {count(unchecked_frames, "frame")} still to be checked.</p>
       )}
       {other_drafts > 0 && <p>It leaves {count(other_drafts, "draft")} of other people alone.</p>}
     </div>

@@ -184,11 +184,12 @@ export class Session {
     await this.run("opening", () => this.show(now));
   }
 
-  /** Has the server hold the frame as it is on screen, even if that is still the proposal. */
-  async saveFrame(): Promise<Task["frame"]> {
+  /** Has the server hold the frame as it is on screen. An untouched one becomes a draft if asked. */
+  async saveFrame({ evenUntouched = false } = {}): Promise<Task["frame"]> {
     await this.running;
     const { task, save } = this.state.getState();
-    if (!task?.frame.revision && save === UNTOUCHED) this.saver?.save(this.editor.getState().items);
+    const isProposal = !task?.frame.revision && save === UNTOUCHED;
+    if (evenUntouched && isProposal) this.saver?.save(this.editor.getState().items);
     if (task && (await this.mayLeave())) return task.frame;
     throw new ApiError(409, "This frame's edits could not be saved.");
   }

@@ -18,8 +18,8 @@ export function itemFromWire(object: WireObject): Item {
     ignore: object.ignore ?? false,
     attributes: object.attributes ?? {},
     confirmed: object.confirmed ?? false,
-    track: object.track ?? null,
-    keyframe: object.keyframe ?? false,
+    track: object.track,
+    keyframe: object.keyframe ?? undefined,
   };
 }
 

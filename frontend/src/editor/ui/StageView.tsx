@@ -9,13 +9,17 @@ export function StageView({ onStage }: { onStage: (stage: Stage | null) => void 
   const { session, scene, medium, stage } = useCommands();
   useLayoutEffect(() => {
     let shown: Picture | null = null;
-    let shownScene: string | null = null;
+    let before = session.state.getState();
     const show = () => {
-      const { task, picture: own } = session.state.getState();
-      const picture = scene.player.state.getState().shown?.picture ?? own;
+      const now = session.state.getState();
+      const picture = scene.player.state.getState().shown?.picture ?? now.picture;
       if (!picture || picture === shown) return;
-      stage?.show(picture, shownScene !== null && shownScene === task?.frame.scene);
-      [shown, shownScene] = [picture, task?.frame.scene ?? null];
+      const inScene = now.task?.frame.scene ?? null;
+      const sameScene = shown !== null && inScene !== null && inScene === before.task?.frame.scene;
+      // The next photo to be checked must be seen whole, however close the last look was.
+      const toCheck = picture.photo !== null && now.finished !== before.finished;
+      stage?.show(picture, sameScene && !toCheck);
+      [shown, before] = [picture, now];
     };
     show();
     const stops = [session.state.subscribe(show), scene.player.state.subscribe(show)];
