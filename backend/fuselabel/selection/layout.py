@@ -25,6 +25,8 @@ PUSHES = 4
 STEPS = 400_000_000
 """Pulls in all, which bounds the time. Small pools stop sooner, at `MOST_EPOCHS`."""
 FEWEST_EPOCHS, MOST_EPOCHS = 60, 400
+GRAVITY = 6
+"""Shared among the points. Without it, unconnected groups drift until the map is mostly empty."""
 MARGIN = 0.03
 
 
@@ -98,8 +100,9 @@ def _settle(points: Singles, neighbours: Indices, epochs: int) -> None:
     count, state = len(points), 1
     for epoch in range(epochs):
         rate = 1 - epoch / epochs
+        shrink = 1 - rate * GRAVITY / (count + 100)
         for row in range(count):
-            x, y = points[row, 0], points[row, 1]
+            x, y = points[row, 0] * shrink, points[row, 1] * shrink
             for rank in range(neighbours.shape[1]):
                 # Nearer neighbours pull in more of the epochs.
                 if (epoch + row) % (1 + rank // 2):
