@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
+from fuselabel.cli.exporting import export
+from fuselabel.cli.importing import import_files
+from fuselabel.errors import InputError
 from fuselabel.server.learning.models import Lesson
 from tests.support.api import drawn
 from tests.support.datasets import (
@@ -141,6 +144,20 @@ def test_a_named_photo_is_not_taken_for_one_in_another_folder(api, project):
 
     assert matched("right/1.jpg") == []
     assert matched("C:\\drives\\left\\1.png") == ["left/1.png"]
+
+
+@on_sqlite
+def test_the_commands_export_and_import(api, server, tmp_path, capsys):
+    folder = write_files(tmp_path / "kitti", kitti_object_files())
+    project = project_of(api, server, folder, labels=False)
+    data, out = server.settings.data_dir, tmp_path / "out.zip"
+    import_files(folder / "label_2", data=data)
+    assert "KITTI object: 2 frames imported, with 2 boxes" in capsys.readouterr().out
+    export(format_name="nuscenes", out=out, data=data)
+    assert "Note: Frames with no ego pose" in capsys.readouterr().out
+    with pytest.raises(InputError, match="exists"):
+        export(out=out, data=data)
+    assert counts(imported(api, project, out.read_bytes())) == (0, 2, 0, 0, 0)
 
 
 @needs_data

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -54,7 +55,11 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
             raise
         except msgspec.DecodeError:
             # Python's tools write NaN for an unknown velocity, which only its own parser takes.
-            return msgspec.convert(json.loads(content), shape, strict=False)
+            parsed = json.loads(content)
+            if re.search(rb"\\u[dD]|\xed", content):
+                # That parser also takes half a surrogate pair, which could not be stored or shown.
+                msgspec.json.encode(parsed)
+            return msgspec.convert(parsed, shape, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
     except (ValueError, RecursionError) as error:

@@ -1,7 +1,7 @@
 """Telling which layout a folder of scans has."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,9 +50,25 @@ def _recognise_scans(folder: Path) -> LidarFolder | None:
             frames += _sustechpoints_scene(folder, home.parent, plain, classes, notes)
         else:
             frames += plain
-    if layout == "scans" and (labels := list(filter(is_openlabel, find_files(folder, [".json"])))):
+    documents = find_files(folder, [".json"]) if layout == "scans" else []
+    if inner := _data_set_inside(homes, documents):
+        notes.add(
+            f"{inner} holds a data set; to get its labels and cameras, open that folder itself"
+        )
+    elif labels := list(filter(is_openlabel, documents)):
         layout, frames = "OpenLABEL", with_openlabel(folder, labels, frames, classes, notes)
     return LidarFolder(layout, classes.names, len(frames), lambda: iter(frames), notes)
+
+
+def _data_set_inside(homes: Iterable[Path], documents: Sequence[Path]) -> Path | None:
+    marks = [path.parent for path in documents if path.name == "sample_data.json"]
+    marks += [
+        place
+        for home in homes
+        for place in (home, home.parent)
+        if place.name == "velodyne" and (place.parent / "calib").is_dir()
+    ]
+    return marks[0].parent.resolve() if marks else None
 
 
 def _are_strays(scans: Sequence[Path], photo_count: int) -> bool:
@@ -100,6 +116,9 @@ def _sustechpoints_scene(
     name = folder.resolve().name if scene == folder else name_below(folder, scene)
     for index, frame in enumerate(frames):
         stem, objects = stem_of(frame.name), None
-        if stem in labels:
-            objects = sustechpoints.to_objects(labels[stem], tracks, classes, notes)
+        try:
+            if stem in labels:
+                objects = sustechpoints.to_objects(labels[stem], tracks, classes, notes)
+        except InputError as error:
+            notes.add(f"The labels of {frame.name} are left out: {error}")
         yield replace(frame, scene=name, index=index, cameras=cameras[stem], objects=objects)

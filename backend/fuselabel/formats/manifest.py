@@ -5,6 +5,7 @@ A format that numbers its files has no place for names, and none for "checked an
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from fuselabel.errors import InputError
 from fuselabel.formats.files import opening_of, read_text
 
 MANIFEST = "frames.csv"
-HEADER = "file,number,frame"
 
 
 class Listed(NamedTuple):
@@ -25,17 +25,20 @@ class Listed(NamedTuple):
 
 def write_manifest(entries: Iterable[Listed]) -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([HEADER.split(","), *entries])
+    csv.writer(text, lineterminator="\n").writerows([Listed._fields, *entries])
     return text.getvalue().encode()
 
 
 def read_manifest(folder: Path) -> list[Listed]:
     """Nothing, unless the folder is the top of an export."""
     path = folder / MANIFEST
-    if HEADER.encode() not in opening_of(path, ".csv")[:100]:
+    if not re.search(rb"/label_0?2/", opening_of(path, ".csv")):
         return []
     try:
-        rows = list(csv.reader(io.StringIO(read_text(path), newline="")))[1:]
-        return [Listed(file, int(number), frame) for file, number, frame in filter(None, rows)]
+        header, *rows = csv.reader(io.StringIO(read_text(path), newline=""))
+        if header != list(Listed._fields):
+            raise InputError(f"its first line must be {','.join(Listed._fields)}")
+        filled = (row for row in rows if "".join(row).strip())
+        return [Listed(file, int(number), frame) for file, number, frame, *_ in filled]
     except (InputError, ValueError, csv.Error) as error:
-        raise InputError(f"{MANIFEST} is damaged: {error}") from None
+        raise InputError(f"{MANIFEST} is no longer as it was exported: {error}") from None

@@ -59,9 +59,17 @@ def _flat(values: object) -> Floats:
 
 def quaternion_matrices(quaternions: object, *, scalar_first: bool) -> Floats:
     values = np.asarray(quaternions, float)
-    if not (np.isfinite(values).all() and values.any(axis=-1).all()):
+    lengths = np.abs(values).max(axis=-1)
+    if not np.all((lengths > 1e-6) & (lengths < 1e6)):
         raise InputError("a rotation is zero or not a number")
     return Rotation.from_quat(values, scalar_first=scalar_first).as_matrix()
+
+
+def euler_matrices(sequence: str, angles: object) -> Floats:
+    values = np.asarray(angles, float)
+    if not np.isfinite(values).all():
+        raise InputError("an angle is not a finite number")
+    return Rotation.from_euler(sequence, values).as_matrix()
 
 
 def quarter_turn(count: int) -> Floats:
@@ -77,6 +85,8 @@ def upright_boxes(
 
     Its heading is its first axis that is not that one: in a camera's frame, y is the height.
     """
+    if not all(np.isfinite(values).all() for values in (centres, sizes, lidar_from_source)):
+        raise InputError("a box's place or size is not a finite number")
     axes = lidar_from_source[:3, :3] @ rotations
     rows = np.arange(len(axes))
     up = np.abs(axes[:, 2]).argmax(axis=1)

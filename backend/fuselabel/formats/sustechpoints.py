@@ -8,11 +8,10 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject, Notes
 from fuselabel.formats.files import name_below, opening_of, read_json
-from fuselabel.formats.poses import pinhole, quarter_turn, rigid, upright_boxes
+from fuselabel.formats.poses import euler_matrices, pinhole, quarter_turn, rigid, upright_boxes
 from fuselabel.formats.reading import Reading
 from fuselabel.formats.vocabulary import Classes, number_tracks
 from fuselabel.geometry.cameras import Calibration
@@ -65,13 +64,14 @@ def read_label_files(reading: Reading, paths: Sequence[Path]) -> Iterator[Labell
         tracks = tracks_of(list(files.values()))
         for path, labels in files.items():
             scan = re.sub("(^|/)label/(?=[^/]*$)", r"\1lidar/", name_below(reading.folder, path))
-            if frame := reading.frames.of_media(scan):
-                objects = to_objects(
-                    labels, tracks, reading.classes, reading.notes, frame.quarter_turns
-                )
-                yield replace(frame, objects=objects)
-            else:
+            frame = reading.frames.of_media(scan)
+            if frame is None:
                 reading.no_frame_for(path)
+                continue
+            with reading.of(path):
+                turns = frame.quarter_turns
+                objects = to_objects(labels, tracks, reading.classes, reading.notes, turns)
+                yield replace(frame, objects=objects)
 
 
 def tracks_of(files: Sequence[Sequence[Label]]) -> dict[str, int]:
@@ -90,7 +90,7 @@ def to_objects(
             for label in labels
         ]
     ).transpose(1, 0, 2)
-    rotations = Rotation.from_euler("XYZ", angles).as_matrix()
+    rotations = euler_matrices("XYZ", angles)
     boxes = upright_boxes(quarter_turn(turns), centres, sizes, rotations, notes)
     return [
         LabelledObject(

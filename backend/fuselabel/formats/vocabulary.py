@@ -1,8 +1,11 @@
 """Files name their classes and tracks; the neutral model numbers them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import count
+
+from fuselabel.errors import InputError
 
 # Written where a format gives every object an identity, for one that belongs to no track.
 NO_TRACK = -1
@@ -14,13 +17,18 @@ class Classes:
     def __init__(self, names: Iterable[str] = ()) -> None:
         self.names: list[str] = []
         self._labels: dict[str, int] = {}
-        for name in names:
+        for name in filter(str.strip, names):
             self.label(name)
 
     def label(self, name: str) -> int:
         if name not in self._labels:
-            self._labels[name] = len(self.names)
-            self.names.append(name)
+            tidy = unicodedata.normalize("NFC", name.strip())
+            if not tidy:
+                raise InputError("an object has no class")
+            if tidy not in self._labels:
+                self._labels[tidy] = len(self.names)
+                self.names.append(tidy)
+            self._labels[name] = self._labels[tidy]
         return self._labels[name]
 
 

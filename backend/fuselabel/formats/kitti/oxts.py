@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from fuselabel.errors import InputError
 from fuselabel.formats.files import read_rows, to_numbers
+from fuselabel.formats.poses import euler_matrices
 from fuselabel.geometry import Floats
 
 EARTH_RADIUS = 6_378_137
@@ -32,7 +33,7 @@ def read_oxts(path: Path) -> Floats:
         [scale * longitudes, scale * np.arcsinh(np.tan(latitudes)), table[:, 2]]
     )
     poses = np.tile(np.eye(4), (len(table), 1, 1))
-    poses[:, :3, :3] = Rotation.from_euler("xyz", table[:, 3:]).as_matrix()
+    poses[:, :3, :3] = euler_matrices("xyz", table[:, 3:])
     poses[:, :3, 3] = places - places[0]
     return poses
 

@@ -103,9 +103,8 @@ class TableWriter:
         self.notes.add("A frame in no scene is a scene of its own", "frame", scene.name is None)
         for chain in (samples, *self.channels.values()):
             chain.close()
-        for instance, chain in self.instances.values():
-            chain.close()
-            self.tables["instance"].add([instance | _span(chain, "annotation")])
+        for instance_token in list(self.instances):
+            self._end_instance(instance_token)
         record = {"token": token, "log_token": self.log, "name": name, "description": ""}
         self.tables["scene"].add([record | _span(samples, "sample")])
 
@@ -237,6 +236,13 @@ class TableWriter:
                     "num_radar_pts": 0,
                 }
             )
+            if entry.track is None:
+                self._end_instance(instance["token"])
+
+    def _end_instance(self, token: str) -> None:
+        instance, chain = self.instances.pop(token)
+        chain.close()
+        self.tables["instance"].add([instance | _span(chain, "annotation")])
 
     def _instance(self, entry: LabelledObject, annotation: str, scene: str) -> tuple[Record, Chain]:
         """An instance has one category, so a track whose class changes makes several."""

@@ -7,11 +7,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fuselabel.formats.dataset import Notes
 from fuselabel.formats.files import opening_of, read_json
-from fuselabel.formats.poses import quaternion_matrices, rigid, transform_of
+from fuselabel.formats.poses import euler_matrices, quaternion_matrices, rigid, transform_of
 from fuselabel.geometry import Floats
 
 Vector = tuple[float, float, float]
@@ -48,7 +47,7 @@ class Pose(msgspec.Struct):
         if self.quaternion:
             rotation = quaternion_matrices(self.quaternion, scalar_first=False)
         elif self.euler_angles and re.fullmatch(r"(?!.*(.)\1)[XYZ]{3}", self.sequence.upper()):
-            rotation = Rotation.from_euler(self.sequence.upper(), self.euler_angles).as_matrix()
+            rotation = euler_matrices(self.sequence.upper(), self.euler_angles)
         else:
             return rigid(self.matrix4x4, "a transform")
         return transform_of(rotation, self.translation)

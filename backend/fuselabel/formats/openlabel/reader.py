@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from fuselabel.errors import InputError
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject
@@ -21,7 +20,7 @@ from fuselabel.formats.openlabel.document import (
     Systems,
     read_document,
 )
-from fuselabel.formats.poses import quarter_turn, quaternion_matrices, upright_boxes
+from fuselabel.formats.poses import euler_matrices, quarter_turn, quaternion_matrices, upright_boxes
 from fuselabel.formats.reading import Reading
 from fuselabel.formats.vocabulary import NO_TRACK, number_tracks
 from fuselabel.geometry import Floats
@@ -240,8 +239,9 @@ def _rectangle(data: Data) -> list[float]:
 
 def _rotations(values: Sequence[Sequence[float]]) -> Floats:
     """Ten values hold a quaternion with w last; nine hold angles about x, y and z."""
-    quaternions = [
-        value[3:7] if len(value) == 10 else Rotation.from_euler("xyz", value[3:6]).as_quat()
-        for value in values
-    ]
-    return quaternion_matrices(quaternions, scalar_first=False)
+    rotations = np.zeros((len(values), 3, 3))
+    if rows := [row for row, value in enumerate(values) if len(value) == 10]:
+        rotations[rows] = quaternion_matrices([values[r][3:7] for r in rows], scalar_first=False)
+    if rows := [row for row, value in enumerate(values) if len(value) == 9]:
+        rotations[rows] = euler_matrices("xyz", [values[row][3:6] for row in rows])
+    return rotations

@@ -79,7 +79,7 @@ class DocumentWriter:
     def _frames(self, scene: Scene) -> Iterator[tuple[int, Record]]:
         elements: dict[str, Record] = {}
         for frame in scene.frames():
-            number, sightings = next(self.numbers), {}
+            number, sightings, loners = next(self.numbers), {}, {}
             for position, (entry, values) in enumerate(self._shapes(frame)):
                 # An object has one type, so a track whose class changes makes several.
                 identity = (frame.id, position) if entry.track is None else (entry.track,)
@@ -88,6 +88,9 @@ class DocumentWriter:
                     elements[uid] = self._element(entry)
                 sightings[uid] = self._sighting(entry, values)
                 _extend(elements[uid]["frame_intervals"], number)
+                if entry.track is None:
+                    loners[uid] = elements.pop(uid)
+            self.objects.add(loners)
             yield number, {"frame_properties": self._properties(frame), "objects": sightings}
         self.objects.add(elements)
 

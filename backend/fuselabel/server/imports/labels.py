@@ -17,23 +17,21 @@ from fuselabel.formats.matching import token_of
 from fuselabel.server.database.connection import Database
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError
+from fuselabel.server.imports.revisions import lock_undrafted, submit_imported
 from fuselabel.server.imports.schemas import ImportReport
 from fuselabel.server.imports.vocabulary import as_name, class_ids_of, declare
-from fuselabel.server.labelling.leases import lock_frame
 from fuselabel.server.labelling.models import Draft, Revision, StoredObject
 from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.revisions import IS_LATEST
-from fuselabel.server.labelling.schemas import Submission
-from fuselabel.server.labelling.submit import submit
+from fuselabel.server.labelling.schemas import Save
 from fuselabel.server.projects.setup import load_setup
 
 FRAMES_PER_READ = 500
-FRAMES_PER_TRANSACTION = 25
+FRAMES_PER_TRANSACTION = 50
 # A file's track that has the number of one begun in the editor moves up by this much.
 TRACK_SHIFT = 100_000
 SAME_WITHIN = 1e-3
 HAS_DRAFT = exists().where(Draft.frame_id == Frame.id)
-DRAFT_REASON = "someone has a draft of it"
 
 Item = TypeVar("Item")
 
@@ -65,7 +63,7 @@ def import_labels(
                 session, project_id=project_id, classes=classes, objects=objects, notes=work.notes
             )
     for scene, targets in by_scene.items():
-        with database.read() as session:
+        with database.snapshot() as session:
             taken = work.tracks_begun_here(session, scene, {target.id for target in targets})
         for batch in batches(targets, FRAMES_PER_TRANSACTION):
             with database.write() as session:
@@ -106,7 +104,7 @@ class LabelImport:
                 if revision and self._are_same(self.frames[name], latest):
                     self.unchanged.add(frame_id)
                 elif has_draft:
-                    report.kept.append(FrameError(name, DRAFT_REASON))
+                    report.kept.append(FrameError(name, "someone has a draft of it"))
                 elif revision and not overwrite:
                     report.kept.append(FrameError(name, "it was submitted with other labels"))
                 else:
@@ -136,32 +134,24 @@ class LabelImport:
         return own - shared
 
     def write(self, session: Session, targets: Sequence[Target], taken: Collection[int]) -> None:
-        # Every lock is taken before the first submission takes the learner's.
-        frames = [lock_frame(session, frame_id=target.id) for target in sorted(targets)]
-        revisions = {frame.id: frame.revision for frame in frames}
-        drafted = set(session.scalars(select(Draft.frame_id).where(Draft.frame_id.in_(revisions))))
-        setup = load_setup(session, project_id=self.project_id)
+        frames, scene = lock_undrafted(session, frame_ids=[target.id for target in targets])
+        setup, objects = load_setup(session, project_id=self.project_id), {}
         for target in targets:
-            if target.id in drafted or revisions[target.id] != target.revision:
+            if target.id not in frames or frames[target.id].revision != target.revision:
                 self.report.kept.append(FrameError(target.name, "someone has just worked on it"))
                 continue
             try:
                 body = {"base_revision": target.revision, "objects": self._objects(target, taken)}
-                submission = Submission.model_validate(body)
-                check_objects(setup, submission.objects)
+                objects[frames[target.id]] = check_objects(setup, Save.model_validate(body).objects)
             except (InputError, ValidationError) as error:
                 cause = describe(error.errors()) if isinstance(error, ValidationError) else error
                 self.report.errors.append(FrameError(target.name, str(cause)))
-                continue
-            submit(
-                session,
-                frame_id=target.id,
-                user_id=self.user_id,
-                submission=submission,
-                imported=True,
+        if objects:
+            submit_imported(
+                session, setup=setup, scene=scene, user_id=self.user_id, objects=objects
             )
-            self.report.imported += 1
-            self.report.objects += len(submission.objects)
+        self.report.imported += len(objects)
+        self.report.objects += sum(map(len, objects.values()))
 
     def _objects(self, target: Target, taken: Collection[int]) -> list[dict[str, Any]]:
         objects = []

@@ -94,7 +94,6 @@ export function ImportDialog({ project, onClose }: { project: Project; onClose: 
           />
         )}
         <Refusal error={run.error} />
-        {run.data && <ImportOutcome report={run.data} />}
         <Group justify="end">
           <Button variant="default" onClick={onClose}>
             Close
@@ -103,6 +102,7 @@ export function ImportDialog({ project, onClose }: { project: Project; onClose: 
             Import
           </Button>
         </Group>
+        {run.data && <ImportOutcome report={run.data} />}
       </Stack>
     </Modal>
   );
@@ -143,7 +143,7 @@ function Chooser({ files, onPick }: { files?: Picked[]; onPick: (files: Picked[]
         Choose a folder
       </Button>
       <Text size="sm" c={files ? undefined : "dimmed"} flex={1} truncate>
-        {files ? summary : "or drop them here; a zip or tar file will do"}
+        {files ? summary : "or drop them here, zipped or not"}
       </Text>
       <input
         ref={fileInput}
