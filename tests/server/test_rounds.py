@@ -88,7 +88,9 @@ def test_open_world_brings_the_scenes_of_lone_images(server, api, project, round
     assert rounds.names(again) == rounds.names(entry)
     rounds.act(entry, "apply")
     assert rounds.label_next(8) == ["11", "10", "9", "8", "23", "22", "21", "20"]
-    assert rounds.queue(["1"], unit="scenes")["frames"] == 4
+    api.add_frames(project, [{}] * 9)
+    assert rounds.preview(unit="scenes", percent=50)["frames"] == 12
+    assert rounds.queue(["1", "24.jpg"], unit="scenes")["frames"] == 5
 
 
 def test_lists_keep_names_exact_and_as_text_in_a_spreadsheet(api, project, rounds):

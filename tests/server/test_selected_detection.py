@@ -1,7 +1,9 @@
 """Detection follows the rounds, and can be limited to them."""
 
 import pytest
+from sqlalchemy import select
 
+from fuselabel.server.detectors.detecting import give_up_frame
 from fuselabel.server.detectors.scheduling import FRAMES_AHEAD
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job, JobKind, Queue
@@ -101,6 +103,15 @@ def test_a_round_detects_frames_whose_detection_was_cancelled(api, project, roun
     work()
     task = api.next(project)
     assert (task["frame"]["name"], len(task["objects"])) == ("9.jpg", 1)
+
+
+def test_a_frame_that_failed_for_good_does_not_wait_again(server, api, project):
+    with server.database.write() as session:
+        job = session.scalar(select(Job).where(Job.kind == JobKind.DETECT).order_by(Job.id))
+        job.attempts = queue.MAX_ATTEMPTS
+        give_up_frame(session, job=job, error="Out of memory")
+    limit(api, project, True)
+    assert ready(api, project) == ["0.jpg"]
 
 
 def test_frames_left_out_are_released_when_the_last_model_goes(api, project):

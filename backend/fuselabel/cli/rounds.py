@@ -235,4 +235,4 @@ def _show(database: "Database", project_id: int, number: int) -> None:
     if balance:
         table = pd.DataFrame([row.model_dump() for row in balance])
         table.index = pd.Index([names[class_id] for class_id in table.pop("class_id")])
-        print(table.to_string())
+        print(table.round(1).to_string())

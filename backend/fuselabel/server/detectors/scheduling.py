@@ -73,8 +73,9 @@ def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool
         return
     lacking = _lacks_results(project_id)
     wanted = IS_SELECTED if is_limited(session, project_id=project_id) else true()
-    is_bare = ~exists().where(RawDetections.frame_id == Frame.id) & Frame.error.is_(None)
-    must_wait = moved & lacking & (~wanted | (is_bare & Frame.leased_by.is_(None)))
+    is_bare = ~exists().where(RawDetections.frame_id == Frame.id) & Frame.leased_by.is_(None)
+    # A frame that has failed for good gets no new job, so it must not wait for one.
+    must_wait = moved & lacking & (~wanted | is_bare) & Frame.error.is_(None)
     _set_status(session, project_id, must_wait, FrameStatus.DETECTING)
     frames = select(Frame.id).where(Frame.project_id == project_id, moved)
     is_waiting = Job.state.in_([JobState.QUEUED, JobState.PAUSED]) & (Job.kind == JobKind.DETECT)

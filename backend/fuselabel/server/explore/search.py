@@ -25,16 +25,19 @@ def search_images(database: Database, *, project_id: int, search: Search) -> Fou
         raise InputError("Give either text or like.")
     with database.read() as session:
         load_setup(session, project_id=project_id)
+    query = None
     if search.text is not None:
         texts = embed_texts(
             database, project_id=project_id, texts=[search.text], wait_seconds=TEXT_WAIT_SECONDS
         )
         if texts is None:
             return Found(items=[], pending=True)
+        query = texts[0]
     with database.snapshot() as session:
         pool = cached_pool(session, project_id=project_id)
-        query = _vector_of(pool, search.like) if search.like else texts[0]
-        if not len(pool):
+        if search.like:
+            query = _vector_of(pool, search.like)
+        if query is None or not len(pool):
             return Found(items=[])
         similarity = pool.vectors @ query
         rows = _best_of_each_frame(pool, similarity, _allowed(session, project_id, pool, search))

@@ -40,7 +40,7 @@ def read_balance(session: Session, *, entry: Round) -> list[ClassBalance]:
     counts = {int(class_id): (0, 0.0) for class_id in np.unique(labels)}
     counts |= {class_id: (picked, random) for class_id, picked, random in stored}
     rows = [
-        ClassBalance(class_id=i, picked=picked, random=round(random, 2), labelled=labelled[i])
+        ClassBalance(class_id=i, picked=picked, random=round(random, 6), labelled=labelled[i])
         for i, (picked, random) in counts.items()
     ]
     return sorted(rows, key=lambda row: (-row.random, -row.labelled, row.class_id))

@@ -35,6 +35,7 @@ class Census:
     frame_ids: Ints
     scenes: Ints
     """Numbered from 0. A frame without a scene is a scene of its own."""
+    in_scene: Mask
     left: Mask
 
     def __len__(self) -> int:
@@ -86,6 +87,7 @@ def take_census(session: Session, *, project_id: int) -> Census:
     return Census(
         frame_ids=np.array(ids, np.int64),
         scenes=np.array(scenes, np.int64),
+        in_scene=np.array([name is not None for name in names], np.bool_),
         left=np.array(left, np.bool_),
     )
 

@@ -16,8 +16,9 @@ def check_round(session: Session, *, setup: Setup, settings: RoundSettings) -> N
     frames = exists().where(Frame.project_id == setup.id)
     if not session.scalar(select(frames.where(IS_LEFT))):
         raise ConflictError("No frame is left to pick. Add frames, or withdraw a round.")
-    if settings.unit == "scenes" and not session.scalar(select(frames.where(Frame.scene != ""))):
-        raise InputError("No frame of this project belongs to a scene, so pick frames instead.")
+    in_scenes = frames.where(IS_LEFT, Frame.scene.is_not(None))
+    if settings.unit == "scenes" and not session.scalar(select(in_scenes)):
+        raise InputError("No frame that is left belongs to a scene, so pick frames instead.")
     if settings.strategy not in ("open-world", "closed-world"):
         return
     if not session.scalar(select(exists().where(PhotoVector.project_id == setup.id))):

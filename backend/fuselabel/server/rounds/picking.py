@@ -51,10 +51,15 @@ class Picker:
 
     def __post_init__(self) -> None:
         self.units = self.census.units(self.settings.unit)
-        self.taken = np.bincount(self.units, self.census.left) == 0
+        counted = self.census.in_scene | (self.settings.unit == "frames")
+        self.taken = np.bincount(self.units, self.census.left & counted) == 0
+        total = len(np.unique(self.units[counted]))
         percent = Decimal(str(self.settings.percent or 0))
-        self.budget = self.settings.count or math.ceil(percent * len(self.taken) / 100)
+        self.budget = self.settings.count or math.ceil(percent * total / 100)
         self.covers: dict[int, int] = {}
+        self.named_images: Boxes | None = None
+        if loose := np.count_nonzero(self.census.left & ~counted):
+            self.outcome.notes.append(f"Passed over, as they are in no scene: {loose:,} frames.")
 
     def pick(self) -> list[Cover]:
         strategies = {
@@ -74,8 +79,8 @@ class Picker:
         rows = self.census.with_their_units(first_rows[picked], unit)
         if balance := weigh(self.census, self.boxes, rows):
             self.outcome.balance, self.outcome.balance_of = balance, "detections"
-        elif self.settings.strategy == "closed-world":
-            self.outcome.balance = weigh(self.census, self._named_images, rows)
+        elif self.named_images:
+            self.outcome.balance = weigh(self.census, self.named_images, rows)
             self.outcome.balance_of = "text"
         return self.census.with_covers(rows, unit, self.covers)
 
@@ -83,23 +88,19 @@ class Picker:
         return selection.pick_random(selection.Pool(self.taken), self.budget, self.settings.seed)
 
     def _mixed(self) -> Ints:
-        boxes, objects, uncertainty = self.boxes, None, None
-        known = self.census.rows_of(boxes.known)
-        if self.census.left[known].any() and len(boxes.labels):
-            items = self._units_of(boxes.frame_ids)
-            objects = selection.Objects(items, boxes.labels, boxes.confidence)
-            self.outcome.used.append("rare classes")
-            if boxes.flagged.any():
-                uncertainty = np.full(len(self.taken), np.nan)
-                flagged = np.bincount(items, boxes.flagged, len(self.taken))
-                uncertainty[self.units[known]] = flagged[self.units[known]]
-                self.outcome.used.append("uncertainty")
-            self._note_missing(known, "no detections yet")
-        images = self._images() if self.photos else None
-        if not self.outcome.used:
+        boxes, items = self.boxes, self._units_of(self.boxes.frame_ids)
+        pool = selection.Pool(
+            self.taken,
+            self._images() if self.photos else None,
+            selection.Objects(items, boxes.labels, boxes.confidence),
+            np.bincount(items, boxes.flagged, len(self.taken)).astype(np.float64),
+        )
+        self.outcome.used = [signal.replace("_", " ") for signal in pool.signals]
+        if "rare_classes" in pool.signals:
+            self._note_missing(self.census.rows_of(boxes.known), "no detections yet")
+        if not pool.signals:
             self.outcome.notes.append("With no embeddings and no detections, the pick is random.")
         self.report("Picking")
-        pool = selection.Pool(self.taken, images, objects, uncertainty)
         return selection.pick_mixed(pool, self.budget, self.settings.seed)
 
     def _open_world(self) -> Ints:
@@ -109,6 +110,7 @@ class Picker:
         clusters = clusters_of(
             self.database, project_id=self.setup.id, pool=self.photos, threshold=self._threshold()
         )
+        self.outcome.used = ["clusters"]
         self._cover_with(-np.bincount(clusters)[clusters])
         return selection.pick_open_world(pool, clusters, self.budget, self.settings.seed)
 
@@ -118,13 +120,13 @@ class Picker:
         pool, texts = selection.Pool(self.taken, self._images()), self._class_texts()
         is_left_out = np.isin(class_ids, list(classes_left_out(self.setup, settings)))
         classes = selection.classify(self.photos.vectors, texts, settings.classes_per_image)
-        self._cover_with(~is_left_out[classes].all(axis=1))
+        self._cover_with(np.count_nonzero(~is_left_out[classes], axis=1))
         frame_ids = np.repeat(self.photos.frame_ids, classes.shape[1])
         sure = np.ones(len(frame_ids))
-        self._named_images = Boxes(
+        self.named_images = Boxes(
             np.unique(frame_ids), frame_ids, class_ids[classes.ravel()], sure == 0, sure
         )
-        self.outcome.used.append("class texts")
+        self.outcome.used = ["class names", "clusters"]
         self.report(f"Clustering {len(self.photos):,} images by class")
         return selection.pick_closed_world(
             pool,
@@ -148,7 +150,6 @@ class Picker:
 
     def _images(self) -> selection.Images:
         assert self.photos
-        self.outcome.used.append("embeddings")
         self._note_missing(self.census.rows_of(self.photos.frame_ids), "no embedding")
         return selection.Images(self.photos.vectors, self._units_of(self.photos.frame_ids))
 
@@ -159,11 +160,11 @@ class Picker:
         self.outcome.threshold = threshold
         return threshold
 
-    def _cover_with(self, appeal: NDArray[np.generic]) -> None:
+    def _cover_with(self, appeal: Ints) -> None:
         """Show each pick by the image that has the most `appeal`, the first if several tie."""
         assert self.photos
         rows = self.census.rows_of(self.photos.frame_ids)
-        order = np.lexsort((-appeal.astype(float), ~self.census.left[rows]))
+        order = np.lexsort((-appeal, ~self.census.left[rows]))
         best = order[np.unique(self.units[rows[order]], return_index=True)[1]]
         self.covers = dict(
             zip(rows[best].tolist(), self.photos.cameras[best].tolist(), strict=True)

@@ -18,7 +18,7 @@ export type BrowseTab = "clusters" | "lone" | "duplicates";
 
 const GROUPS_PER_PAGE = 30;
 const EXPLANATIONS = {
-  clusters: "Images whose mean cosine distance to each other is within the threshold.",
+  clusters: "Images that are alike, within a mean cosine distance.",
   lone: "Each is alone in its cluster. Open-world exploring picks these first.",
   duplicates: "Nearly identical images. Labelling one of each group is usually enough.",
 };

@@ -1,4 +1,4 @@
-import { Alert, Autocomplete, Button, Group, Loader, Progress, Stack, Text } from "@mantine/core";
+import { Autocomplete, Button, Group, Loader, Progress, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconPlayerPause } from "@tabler/icons-react";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
@@ -112,18 +112,20 @@ export function EmbedderBar({ embedder }: { embedder: Embedder }) {
   const retry = spec && act("Try again", { spec });
   if (state === "unavailable") {
     return (
-      <Alert
-        color="amber"
-        title={`${spec} cannot be loaded`}
-        icon={<IconAlertTriangle size={18} />}
-      >
-        <Stack align="start" gap="sm" className={common.text}>
-          {embedder.error}
-          <EmbedderChoices embedder={embedder} />
+      <Stack role="alert" className={`${common.panel} ${common.text}`} gap="sm">
+        <Group gap="sm">
+          <IconAlertTriangle size={20} color="var(--mantine-color-amber-5)" />
+          <Text fw={600} flex={1}>
+            {spec} cannot be loaded
+          </Text>
           {retry}
-          <Refusal error={change.error} />
-        </Stack>
-      </Alert>
+        </Group>
+        <Text size="sm" c="dimmed" maw={900}>
+          The cause: {embedder.error}
+        </Text>
+        <EmbedderChoices embedder={embedder} />
+        <Refusal error={change.error} />
+      </Stack>
     );
   }
   if (state === "off" || (state === "ready" && !frames_failed)) return null;
@@ -146,6 +148,7 @@ export function EmbedderBar({ embedder }: { embedder: Embedder }) {
         <Text size="sm" c="dimmed" flex="1 1 200px">
           {spec}
           {state !== "loading" && ` · ${number(done)} of ${count(frames, "frame")}`}
+          {stalled && " · None is running. A server started with --no-detectors has none."}
         </Text>
         {state === "running" && act("Pause", "pause")}
         {state === "paused" && act("Resume", "resume")}

@@ -130,7 +130,7 @@ function Explorer({ embedder }: { embedder: Embedder }) {
           map={map}
           embedder={embedder}
           highlighted={highlighted}
-          revealed={focus?.points && focus.reveal ? focus.points : null}
+          revealed={focus && (focus.search ?? focus.reveal) ? highlighted : null}
           onChoose={choose(false)}
         />
         {(focus ?? drawn) && (

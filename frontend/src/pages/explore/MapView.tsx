@@ -21,8 +21,8 @@ import { keyOf, type Points } from "./map/points";
 import { imagesQuery } from "./queries";
 import { nameOf, Photo, StatusMark } from "./Thumb";
 
-/** In a larger pool, photos would hide the colours of the points under them. */
-const MOST_POINTS_FOR_PHOTOS = 1000;
+/** Photos appear by themselves once they would hide no more points than this. */
+const MOST_POINTS_HIDDEN = 120;
 const MOST_PHOTOS = 600;
 const HOVER_DELAY_MS = 60;
 
@@ -42,8 +42,12 @@ export function MapView({ points, colouring, highlighted, revealed, ...handlers 
   const stage = useRef<MapStage>(null);
   const [hover, setHover] = useState<Hover | null>(null);
   const [drawsLasso, setDrawsLasso] = useState(false);
-  const [showsPhotos, setShowsPhotos] = useState(points.length <= MOST_POINTS_FOR_PHOTOS);
-  const [roomy, setRoomy] = useState<number[]>([]);
+  const [wantsPhotos, setWantsPhotos] = useState<boolean | null>(null);
+  const [{ kept: roomy, inView }, setSpacing] = useState({
+    kept: [] as number[],
+    inView: Infinity,
+  });
+  const showsPhotos = wantsPhotos ?? inView - roomy.length <= MOST_POINTS_HIDDEN;
 
   const onClick = useEffectEvent(handlers.onClick);
   const onLasso = useEffectEvent(handlers.onLasso);
@@ -53,7 +57,7 @@ export function MapView({ points, colouring, highlighted, revealed, ...handlers 
       onHover: setHover,
       onClick: (point) => onClick(point),
       onLasso: (chosen) => onLasso(chosen),
-      onRest: (chosen) => setRoomy(chosen.slice(0, MOST_PHOTOS)),
+      onRest: setSpacing,
     });
     stage.current = made;
     return () => made.destroy();
@@ -63,7 +67,7 @@ export function MapView({ points, colouring, highlighted, revealed, ...handlers 
   useEffect(() => stage.current!.reveal(revealed ?? []), [revealed]);
   useEffect(() => void (stage.current!.drawsLasso = drawsLasso), [drawsLasso]);
 
-  const keys = showsPhotos ? roomy.map((point) => keyOf(points, point)) : [];
+  const keys = showsPhotos ? roomy.slice(0, MOST_PHOTOS).map((point) => keyOf(points, point)) : [];
   const { data: pictured, isFetching } = useQuery(imagesQuery(project.id, keys));
   useEffect(() => {
     if (!pictured && isFetching) return;
@@ -127,7 +131,7 @@ export function MapView({ points, colouring, highlighted, revealed, ...handlers 
           label="Photos"
           icon={IconPhoto}
           on={showsPhotos}
-          onClick={() => setShowsPhotos(!showsPhotos)}
+          onClick={() => setWantsPhotos(!showsPhotos)}
         />
       </div>
       {hover && <HoverCard points={points} hover={hover} />}

@@ -11,8 +11,8 @@ export interface MapEvents {
   /** -1 for a click beside every point. */
   onClick: (point: number) => void;
   onLasso: (points: number[]) => void;
-  /** The view has come to rest, and these points have room for a photo. */
-  onRest: (points: number[]) => void;
+  /** The view has come to rest, and the `kept` points have room for a photo. */
+  onRest: (spacing: { kept: number[]; inView: number }) => void;
 }
 
 type Gesture = { kind: "press" | "pan"; last: Position } | { kind: "lasso"; outline: Position[] };
@@ -37,6 +37,7 @@ export class MapStage {
   private view: View = { scale: 1, left: 0, top: 0, width: 0, height: 0 };
   private wholeScale = 1;
   private gesture: Gesture | null = null;
+  private isMoving = false;
   private frame = 0;
   private restTimer = 0;
 
@@ -75,7 +76,8 @@ export class MapStage {
     this.frame ||= requestAnimationFrame(() => {
       this.frame = 0;
       const lasso = this.gesture?.kind === "lasso" ? this.gesture.outline : null;
-      if (this.view.width) this.painter.paint(this.scene, this.view, lasso);
+      if (this.view.width)
+        this.painter.paint(this.scene, this.view, lasso, !!lasso || this.isMoving);
     });
   }
 
@@ -92,15 +94,18 @@ export class MapStage {
 
   /** Bring points into view, with enough around them to see where they lie. */
   reveal(chosen: number[]) {
-    const closest = this.wholeScale * Math.max(1.5, Math.sqrt(this.scene.points.length) / 30);
+    const closest = this.wholeScale * Math.max(5, Math.sqrt(this.scene.points.length) / 30);
     if (chosen.length) this.show(fit(this.scene.points, chosen, this.view, closest));
   }
 
   private show(view: View) {
+    this.isMoving ||= view !== this.view;
     this.view = view;
     this.redraw();
     clearTimeout(this.restTimer);
     this.restTimer = window.setTimeout(() => {
+      this.isMoving = false;
+      this.redraw();
       const { points, highlighted } = this.scene;
       this.events.onRest(spread(points, view, highlighted ?? points.x.keys(), PHOTO_SIDE + 6));
     }, REST_MS);

@@ -78,15 +78,17 @@ export function inside(points: Points, view: View, outline: Position[]): number[
   });
 }
 
-/** Points in view that are at least `gap` pixels apart along one axis, so their photos never overlap. */
+/** Keeps points in view that are `gap` pixels apart on some axis, so that photos never overlap. */
 export function spread(points: Points, view: View, chosen: Iterable<number>, gap: number) {
   const columns = Math.ceil(view.width / gap) + 2;
   const cells = new Int32Array(columns * (Math.ceil(view.height / gap) + 2)).fill(-1);
   const around = [-1, 0, 1].flatMap((row) => [-1, 0, 1].map((column) => row * columns + column));
   const kept = [];
+  let inView = 0;
   for (const point of chosen) {
     const [x, y] = onScreen(points, view, point);
     if (x < 0 || y < 0 || x >= view.width || y >= view.height) continue;
+    inView++;
     const cell = Math.floor(y / gap + 1) * columns + Math.floor(x / gap + 1);
     const isCrowded = (step: number) => {
       if (cells[cell + step]! < 0) return false;
@@ -97,5 +99,5 @@ export function spread(points: Points, view: View, chosen: Iterable<number>, gap
     cells[cell] = point;
     kept.push(point);
   }
-  return kept;
+  return { kept, inView };
 }

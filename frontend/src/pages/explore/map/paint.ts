@@ -23,6 +23,7 @@ export interface Scene {
 export const PHOTO_SIDE = 52;
 const BACKGROUND = "#0b0d14";
 const FADED = "#2b3145";
+const LIT = "#bcc2d2";
 const ACCENT = "#a9a2ff";
 const MOST_DISCS = 4000;
 
@@ -41,20 +42,22 @@ export class Painter {
     this.context = canvas.getContext("2d", { alpha: false })!;
   }
 
-  paint(scene: Scene, view: View, lasso: Position[] | null) {
+  paint(scene: Scene, view: View, lasso: Position[] | null, isMoving: boolean) {
     const { canvas, context } = this;
-    const ratio = Math.min(devicePixelRatio, 2);
+    const visible = this.visible(scene, view);
+    // A crowd in motion does without a dense screen's detail, which quarters the pixels.
+    const ratio = Math.min(devicePixelRatio, isMoving && visible.length > MOST_DISCS ? 1 : 2);
     const [width, height] = [Math.ceil(view.width * ratio), Math.ceil(view.height * ratio)];
     if (this.image.width !== width || this.image.height !== height) {
       Object.assign(canvas, { width, height });
       this.image = new ImageData(width, height);
     }
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
-    const visible = this.visible(scene, view);
     const radiusFor = (count: number) =>
       Math.min(Math.max(0.2 * Math.sqrt((view.width * view.height) / count), 0.9), 5);
     const { highlighted, colouring } = scene;
     const faded = { ...colouring, palette: colouring.palette.map(() => FADED) };
+    const lit = { ...colouring, palette: [LIT, ...colouring.palette.slice(1)] };
     const layers = [
       {
         chosen: visible,
@@ -63,7 +66,7 @@ export class Painter {
       },
       {
         chosen: highlighted ?? [],
-        colours: colouring,
+        colours: lit,
         radius: radiusFor(highlighted?.length ?? 1),
       },
     ];
@@ -89,21 +92,19 @@ export class Painter {
   }
 
   /** The points in view, in the order to draw them. */
-  private visible({ points, colouring }: Scene, view: View): Uint32Array {
+  private visible({ points, colouring: { values } }: Scene, view: View): Uint32Array {
     if (this.inView.length < points.length) this.inView = new Uint32Array(points.length);
     const { x, y, length } = points;
     const [x1, x2] = [-view.left / view.scale, (view.width - view.left) / view.scale];
     const [y1, y2] = [-view.top / view.scale, (view.height - view.top) / view.scale];
-    let count = 0;
-    for (const behind of [true, false]) {
-      for (let point = 0; point < length; point++) {
-        if (!colouring.values[point] !== behind) continue;
-        if (x[point]! >= x1 && x[point]! <= x2 && y[point]! >= y1 && y[point]! <= y2) {
-          this.inView[count++] = point;
-        }
-      }
+    const { inView } = this;
+    let [behind, front] = [0, length];
+    for (let point = 0; point < length; point++) {
+      if (x[point]! < x1 || x[point]! > x2 || y[point]! < y1 || y[point]! > y2) continue;
+      if (values[point]) inView[--front] = point;
+      else inView[behind++] = point;
     }
-    return this.inView.subarray(0, count);
+    return inView.copyWithin(behind, front, length).subarray(0, behind + length - front);
   }
 
   private squares(

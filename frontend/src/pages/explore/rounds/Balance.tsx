@@ -10,10 +10,11 @@ import { usePaged } from "../../common/usePaged";
 import { aboutRound, keyOfRound, type Round } from "./queries";
 import css from "./rounds.module.css";
 
-const ROWS = 12;
+const ROWS = 20;
 const COUNTED = {
-  detections: "Fused boxes in this round, beside the mean of random picks of as many frames.",
-  text: "Images by their nearest class name, beside the mean of random picks of as many frames.",
+  detections:
+    "Fused boxes in this round, beside the mean of random picks of as many frames. The rarest class comes first.",
+  text: "Images by their nearest class name, beside the mean of random picks of as many frames. The rarest class comes first.",
   nothing:
     "Nothing was known of these frames' classes when they were picked. Their labels are counted here as they are submitted.",
 };
@@ -31,7 +32,7 @@ export function Balance({ round }: { round: Round }) {
       ),
     placeholderData: keepPreviousData,
   });
-  const rows = query.data?.filter((row) => classes[row.class_id]) ?? [];
+  const rows = query.data?.filter((row) => classes[row.class_id]).reverse() ?? [];
   const { shown, pager } = usePaged(rows, ROWS);
   const counted = round.outcome?.balance_of;
   // Square roots keep the rare classes' bars visible beside the commonest one's.

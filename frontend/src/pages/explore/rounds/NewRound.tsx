@@ -113,7 +113,7 @@ export function NewRound({ selection, like, onStarted, onClose }: Props) {
             aria-label="Unit"
             data={[
               { value: "frames", label: "Frames" },
-              { value: "scenes", label: "Scenes", disabled: !selection.scenes },
+              { value: "scenes", label: "Scenes", disabled: !selection.scenes_left },
             ]}
             {...field("unit")}
           />
@@ -123,11 +123,7 @@ export function NewRound({ selection, like, onStarted, onClose }: Props) {
           pick.
         </Text>
       </div>
-      <Radio.Group
-        label="Strategy"
-        value={strategy}
-        onChange={(value) => field("strategy").onChange(value as Strategy)}
-      >
+      <Radio.Group label="Strategy" value={strategy} onChange={field("strategy").onChange}>
         <Stack gap={6} mt={4}>
           {Object.entries(STRATEGIES).map(([value, { label, text }]) => {
             const reason = whyNot(value as Strategy, embedder);

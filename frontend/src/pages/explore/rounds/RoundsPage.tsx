@@ -50,8 +50,8 @@ export function RoundsPage() {
     <>
       <Group gap="lg">
         <Text size="sm" c="dimmed" flex="1 1 240px">
-          {number(frames_left)} of {count(frames, "frame")} left to pick
-          {scenes > 0 && `, in ${number(scenes_left)} of ${count(scenes, "scene")}`}
+          {number(frames_left)} of {count(frames, "frame")}
+          {scenes > 0 && ` and ${number(scenes_left)} of ${count(scenes, "scene")}`} left to pick
         </Text>
         {hasModels(project) && <DetectionLimit limited={selection.detect_selected_only} />}
         {current && start}

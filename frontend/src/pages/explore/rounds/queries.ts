@@ -11,7 +11,7 @@ export type Strategy = NonNullable<Settings["strategy"]>;
 export const STRATEGIES: Record<Strategy, { label: string; text: string }> = {
   default: {
     label: "Recommended mix",
-    text: "Rare classes, fusion's doubts, and what is unlike the labelled frames: whichever of these the project has.",
+    text: "Rare classes, fusion's doubts, and what is unlike the labelled frames: whichever of these the project has. It cannot seek a class that no detector knows.",
   },
   "open-world": {
     label: "Open-world exploring",
