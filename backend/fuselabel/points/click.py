@@ -27,8 +27,7 @@ class Choice(NamedTuple):
     """A class that the object may belong to."""
 
     size: Size
-    count: int = 0
-    """How often it has occurred."""
+    occurrences: int = 0
 
 
 def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[Floats, int | None]:
@@ -37,7 +36,7 @@ def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[F
     With no choices the cuboid only wraps the points. With no object at the click, the commonest
     choice stands on the ground there.
     """
-    likeliest = sorted(range(len(choices)), key=lambda i: -choices[i].count)[:MOST_GUESSES]
+    likeliest = sorted(range(len(choices)), key=lambda i: -choices[i].occurrences)[:MOST_GUESSES]
     reach = max(reach_of(size) for size in [choices[i].size for i in likeliest] or [SEARCH_SIZE])
     rows = cloud.near(point, reach + SNAP_METRES)
     nearby = cloud.take(rows[:: len(rows) // MOST_POINTS + 1])
@@ -60,7 +59,7 @@ def fit_click(cloud: Cloud, point: Floats, choices: Sequence[Choice]) -> tuple[F
 
 def _doubt(fit: Fit, choice: Choice) -> float:
     """Points earn less here than within a class, as a larger class holds more of them anyway."""
-    support = 1.5 * math.log(fit.points) + 0.5 * math.log(choice.count + 1)
+    support = 1.5 * math.log(fit.points) + 0.5 * math.log(choice.occurrences + 1)
     return fit.misfit + 2.5 * fit.too_solid - support
 
 

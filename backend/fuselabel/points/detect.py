@@ -83,7 +83,8 @@ def _seeds(cloud: Cloud, size: Size) -> Floats:
     likely = (counts >= FEWEST_POINTS) & (extent > min(size[:2]) / 4) & (extent < 2 * longest)
     likely &= (high[:, 2] > 0.4 * size[2]) & (low[:, 2] < 0.7 * size[2])
     likely &= high[:, 2] < 0.93 * TALLEST * size[2]
-    return xyz[order[(starts + counts // 2)[likely]]]
+    seeds: Floats = xyz[order[(starts + counts // 2)[likely]]]
+    return seeds
 
 
 def _clusters(xyz: Floats, side: float) -> Ints:
@@ -92,8 +93,7 @@ def _clusters(xyz: Floats, side: float) -> Ints:
     around = cells_around(cells)
     rows, places = np.nonzero(around >= 0)
     graph = coo_array((np.ones(len(rows)), (rows, around[rows, places])), (len(cells), len(cells)))
-    clusters: Ints = connected_components(graph, directed=False)[1][cell_of_point]
-    return clusters
+    return connected_components(graph, directed=False)[1].astype(np.int64)[cell_of_point]
 
 
 def _best_of_each_object(boxes: Floats, scores: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""Where the ground is: hierarchical robust interpolation, after Kraus and Pfeifer.
+"""Where the ground is, by robust interpolation from coarse to fine.
 
 Each square metre gives one low point. Planes are fitted to those, first over wide windows and
 then over ever smaller ones, each time trusting the points that lie near the last surface. Roofs
@@ -61,7 +61,8 @@ def _medians(values: Floats, groups: Ints) -> Floats:
     """The lower median of each value's group."""
     counts = np.bincount(groups)
     middles = np.lexsort((values, groups))[counts.cumsum() - counts + (counts - 1) // 2]
-    return values[middles[groups]]
+    medians: Floats = values[middles[groups]]
+    return medians
 
 
 @kernel

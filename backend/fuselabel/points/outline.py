@@ -92,7 +92,8 @@ def _straightness(places: Floats, weights: Floats) -> Floats:
                 near[axis, place] = abs(near[axis, place] - line)
         for place in range(len(places)):
             shares[index] += weights[place] / (1 + (min(near[0, place], near[1, place]) / 2) ** 2)
-    return shares / weights.sum()
+    shares /= weights.sum()
+    return shares
 
 
 @kernel

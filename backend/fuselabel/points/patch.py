@@ -15,6 +15,8 @@ COLUMNS_PER_SIZE = 35
 NARROWEST_COLUMN = 0.05
 # Points above this many times the class's height, such as a tree's crown, are left out.
 TALLEST = 1.5
+# A stored scan keeps no greater heights apart.
+HIGHEST_METRES = 5.0
 
 
 class Cloud(NamedTuple):
@@ -45,8 +47,8 @@ def reach_of(size: Size) -> float:
 
 
 def patch_around(cloud: Cloud, seed: Floats, size: Size) -> Patch | None:
-    lowest = min(GROUND_METRES, size[2] / 4)
-    xyz, heights = cloud.take(cloud.near(seed, reach_of(size), lowest, TALLEST * size[2]))
+    lowest, highest = min(GROUND_METRES, size[2] / 4), min(TALLEST * size[2], HIGHEST_METRES)
+    xyz, heights = cloud.take(cloud.near(seed, reach_of(size), lowest, highest))
     if not len(xyz):
         return None
     column, offsets = max(max(size[:2]) / COLUMNS_PER_SIZE, NARROWEST_COLUMN), xyz - seed

@@ -58,7 +58,7 @@ class Sight:
         cells = math.ceil(radius / cell)
         crossed = np.zeros((2 * cells + 1, 2 * cells + 1), np.bool_)
         _trace(crossed, self.ends, self.sensor, centre, cell, low, high)
-        return (np.argwhere(crossed) - cells) * cell
+        return (np.argwhere(crossed) - cells).astype(np.float64) * cell
 
 
 @kernel

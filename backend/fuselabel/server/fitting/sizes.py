@@ -62,7 +62,7 @@ def _checked_rows(session: Session, setup: Setup, known: dict[int, Floats]) -> d
         query = select(Revision.id, Revision.objects).where(Revision.id.in_(new))
         for revision_id, objects in session.execute(query):
             real = [[o["class_id"], *o["box"][3:6]] for o in objects if not o["ignore"]]
-            rows[revision_id] = np.reshape(real, (-1, 4))
+            rows[revision_id] = np.array(real, float).reshape(-1, 4)
     return rows
 
 
