@@ -26,7 +26,7 @@ export function Detection() {
   const { project, progress } = useProject();
   const { loading, queued, paused, frames_per_second, seconds_left } = progress.detection;
   const control = useDetectionControl();
-  const { total } = progress.frames;
+  const { total, detecting } = progress.frames;
   const active = finders(project).filter(({ status }) => status === "active");
   const unavailable = project.detectors.filter(({ status }) => status === "unavailable");
   const waiting = progress.stalled.includes("models");
@@ -42,6 +42,9 @@ export function Detection() {
           ? ["Detecting"]
           : ["Detection is idle", active.map(({ name }) => name).join(", ")];
   if (queued) details.push(`${count(queued, "frame")} queued`);
+  else if (detecting && !loading.length) {
+    details.push(`${count(detecting, "frame")} will be detected when picked or reached`);
+  }
   if (frames_per_second) details.push(rate(frames_per_second));
   if (seconds_left) details.push(`about ${duration(seconds_left)} left`);
 
