@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.editor_driver import Editor, middle
+from tests.browser.lidar_yard import FOUND, Yard, yard_points
 from tests.support.api import as_proposed, detection, drawn, image_bytes, unanimous
 
 COUNT = 8
@@ -179,3 +180,23 @@ def test_a_pasted_copy_never_shares_a_track_with_its_original(scene):
     editor.press("Control+c", "Control+v")
     assert [entry["track"] for entry in editor.submit()] == [1, None]
     assert scene.stored("track")[2] == [1, 2]
+
+
+def test_a_cuboid_is_followed_through_a_scene_and_given_one_size(api, page):
+    yard = Yard(api, [yard_points(seed) for seed in range(3)], scene="yard")
+    for _ in range(2):
+        api.submit(api.next(yard.id))
+    editor = yard.edit(page)
+    editor.rows.filter(has_text="car").get_by_role("button").first.click()
+    assert editor.box[:2] == pytest.approx(FOUND[:2], abs=0.1)
+    editor.field("Length").fill("5")
+    editor.press("Enter", "Shift+B")
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_contain_text("This changes 2 submitted frames")
+    editor.press("Enter")
+    expect(dialog).to_be_hidden()
+    editor.press("Shift+P")
+    page.wait_for_url(f"**/frames/{yard.frames[2]}")
+    editor.wait_for_frame(yard.frames[2])
+    expect(editor.selected_rows).to_contain_text("carried")
+    assert editor.box[3] == pytest.approx(5, abs=0.01)

@@ -23,7 +23,7 @@ FRAMES = 400
 def test_the_server_is_within_a_tenth_of_replay(name, tmp_path):
     folder = SHARED / "data" / "replay" / name
     data = read_replay_set(folder)
-    steps = simulate(data, frame_order(data, "sequence")[:FRAMES], FusionSettings())
+    steps = simulate(data, frame_order(data, "sequence")[:FRAMES], FusionSettings(), in_scenes=True)
     replayed = total(step.outcome for step in steps).effort
     with LiveServer(tmp_path, "--no-detectors") as server:
         options = ["--url", server.url, f"--token={server.token}", "--frames", str(FRAMES)]

@@ -22,11 +22,16 @@ def learn_submission(session: Session, *, setup: Setup, frame: Frame, example: E
     _replace_lessons(session, setup, {frame.id: example}, submissions=1)
 
 
-def relearn(session: Session, *, setup: Setup, frames: Sequence[Frame]) -> None:
-    """Count checked frames again, after their detections or the bank changed. Lock them first."""
+def relearn(
+    session: Session, *, setup: Setup, frames: Sequence[Frame], submissions: int = 0
+) -> None:
+    """Count checked frames again, after their detections or the bank changed. Lock them first.
+
+    `submissions` is how many of them are newly checked, which brings the next refit nearer.
+    """
     examples = load_examples(session, setup=setup, frames=frames)
     by_frame = {frame.id: example for frame, example in zip(frames, examples, strict=True)}
-    _replace_lessons(session, setup, by_frame, submissions=0)
+    _replace_lessons(session, setup, by_frame, submissions=submissions)
 
 
 def _replace_lessons(
