@@ -94,4 +94,4 @@ def main(frame_count, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 4000, Path(scratch))
+        main(int(sys.argv[1]) if sys.argv[1:] else 2000, Path(scratch))

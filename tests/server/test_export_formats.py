@@ -1,9 +1,13 @@
+import io
 import json
+import zipfile
 
 import jsonschema
 import numpy as np
 import pytest
 
+from fuselabel.formats import archives
+from fuselabel.server.exports.service import plan_export
 from tests.support.api import drawn
 from tests.support.datasets import (
     CAR_BOX,
@@ -144,6 +148,20 @@ def test_nuscenes_links_tracks_within_a_scene_only(api, mixed):
     assert first["rotation"] == pytest.approx([0.5**0.5, 0, 0, 0.5**0.5])
     inside = (np.abs(road()[:, :3] - CAR_BOX[:3]) <= np.divide(CAR_BOX[3:6], 2)).all(axis=1)
     assert first["num_lidar_pts"] == inside.sum() > 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_export_is_of_one_moment_and_can_be_cancelled(api, server, mixed, monkeypatch):
+    monkeypatch.setattr(archives, "CHUNK_BYTES", 1)
+    export = plan_export(server.database, project_id=mixed, format_name=None, with_media=False)
+    before, cancelled, chunks = b"".join(export.chunks()), export.chunks(), export.chunks()
+    start = next(chunks)
+    next(cancelled)
+    cancelled.close()
+    api.submit(api.open(api.frames(mixed)[-1]["id"]), [])
+    files = [zipfile.ZipFile(io.BytesIO(c)) for c in (before, start + b"".join(chunks))]
+    old, new = (archive.read("training/label_2/000006.txt") for archive in files)
+    assert new == old != b""
 
 
 @pytest.fixture

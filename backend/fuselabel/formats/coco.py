@@ -42,10 +42,12 @@ def _document(writing: Writing) -> Iterator[bytes]:
     def annotations() -> Iterator[Mapping[str, Any]]:
         nonlocal ignore_regions
         next_track = 0
-        for scene in writing.sequences():
+        for scene in writing.scenes:
             # A track id must be unique in the file, so each scene's follow those of the last.
             first_track = next_track
             for frame in scene.frames():
+                if scene.name is None:
+                    first_track = next_track
                 for entry in frame.objects:
                     if entry.label is None:
                         ignore_regions += 1

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration
 
@@ -32,8 +34,7 @@ class Notes:
         return len(self._counts)
 
 
-@dataclass(frozen=True, slots=True)
-class LabelledObject:
+class LabelledObject(msgspec.Struct, frozen=True, gc=False):
     """`label` indexes the data set's classes; an ignore region has none."""
 
     label: int | None
@@ -53,7 +54,7 @@ class FrameCamera:
     calibration: Calibration
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class LabelledFrame:
     id: int
     name: str

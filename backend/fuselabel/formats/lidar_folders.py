@@ -42,7 +42,8 @@ def _recognise_scans(folder: Path) -> LidarFolder | None:
     for scan in scans:
         homes[scan.parent].append(scan)
     notes, classes = Notes(), Classes()
-    layout, frames = "scans", []
+    layout = "scans"
+    frames: list[FolderFrame] = []
     for home, members in homes.items():
         plain = [FolderFrame(name_below(folder, scan), scan) for scan in members]
         if home != folder and _is_sustechpoints(home):

@@ -21,6 +21,10 @@ def transform_of(rotation: Floats, translation: Sequence[float] | Floats = (0, 0
     return transform
 
 
+def inverse(transform: Floats) -> Floats:
+    return np.linalg.inv(transform).astype(np.float64)
+
+
 def rigid(values: object, what: str) -> Floats:
     """A 4 × 4 transform from its rows, of which the last may be left out."""
     flat = _flat(values)

@@ -17,7 +17,7 @@ from scipy.linalg import rq
 from fuselabel.errors import InputError
 from fuselabel.formats.dataset import FrameCamera, LabelledFrame
 from fuselabel.formats.files import read_rows, to_numbers
-from fuselabel.formats.poses import CAMERA_FROM_BODY, rigid, transform_of
+from fuselabel.formats.poses import CAMERA_FROM_BODY, inverse, rigid, transform_of
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration, move_points
 
@@ -101,12 +101,12 @@ class KittiCalibration:
 
     @cached_property
     def lidar_from_labels(self) -> Floats:
-        return np.linalg.inv(self.labels_from_lidar).astype(float)
+        return inverse(self.labels_from_lidar)
 
     @property
     def imu_from_lidar(self) -> Floats:
         lidar_from_imu = rigid(self.matrices.get("Tr_imu_to_velo", np.eye(4)), "Tr_imu_to_velo")
-        return np.linalg.inv(lidar_from_imu).astype(float)
+        return inverse(lidar_from_imu)
 
     def camera(self, number: int) -> Calibration | None:
         """A projection matrix also holds its camera's place beside the reference camera."""

@@ -153,7 +153,7 @@ def _calibration(writing: Writing, frame: LabelledFrame) -> KittiCalibration:
     if frame.quarter_turns:
         writing.notes.add("The calibration is for scans with x forward, as exported with media")
     return KittiCalibration.kept_with(frame) or KittiCalibration.of_camera(
-        camera and camera.calibration
+        camera.calibration if camera else None
     )
 
 

@@ -9,7 +9,13 @@ import numpy as np
 
 from fuselabel.formats.dataset import FolderCamera, Notes
 from fuselabel.formats.files import name_below
-from fuselabel.formats.poses import quarter_turn, quaternion_matrices, transform_of, upright_boxes
+from fuselabel.formats.poses import (
+    inverse,
+    quarter_turn,
+    quaternion_matrices,
+    transform_of,
+    upright_boxes,
+)
 from fuselabel.geometry import Floats
 
 Vector = tuple[float, float, float]
@@ -32,7 +38,7 @@ def to_lidar(boxes: Sequence[WorldBox], world_from_lidar: Floats, notes: Notes) 
     if not boxes:
         return np.zeros((0, 7))
     return upright_boxes(
-        np.linalg.inv(world_from_lidar).astype(float),
+        inverse(world_from_lidar),
         np.array([box.translation for box in boxes]),
         np.array([box.size for box in boxes])[:, [1, 0, 2]],
         quaternion_matrices([box.rotation for box in boxes], scalar_first=True),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, TypeVar
 
 import msgspec
@@ -121,7 +122,7 @@ class Tables:
 
     def sensor_of(self, data: SampleData) -> Sensor | None:
         calibrated = self.calibrated_sensors.get(data.calibrated_sensor_token)
-        return calibrated and self.sensors.get(calibrated.sensor_token)
+        return self.sensors.get(calibrated.sensor_token) if calibrated else None
 
     def recordings(self, sample: Sample, modality: str) -> dict[str, SampleData]:
         """By channel."""
@@ -191,8 +192,9 @@ class Tables:
 
     def _table(self, name: str, record: type[Record]) -> dict[str, Record]:
         path = self.folder / f"{name}.json"
+        shape: Any = GenericAlias(list, record)
         try:
-            rows = read_json(path, list[record]) if path.is_file() else []  # type: ignore[valid-type]
+            rows: list[Record] = read_json(path, shape) if path.is_file() else []
         except InputError as error:
             raise InputError(f"{self.folder.name}/{path.name}: {error}") from None
         return {row.token: row for row in rows}

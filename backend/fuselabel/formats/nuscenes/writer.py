@@ -153,7 +153,7 @@ class TableWriter:
         pose = _placed(world_from_lidar @ np.linalg.inv(ego_from_lidar))
         is_as_it_came = origin and frame.name.endswith(".bin")
         path = media_path(frame) if is_as_it_came else f"samples/{LIDAR}/{frame.id:06d}.pcd.bin"
-        lidar = _placed(ego_from_lidar @ quarter_turn(turns)) | {"camera_intrinsic": []}
+        lidar: Record = _placed(ego_from_lidar @ quarter_turn(turns)) | {"camera_intrinsic": []}
         self._write_recording(sample, LIDAR, pose, lidar, path, None)
         yield from self.writing.scan_file(path, frame, columns=5, turns=-turns)
         for camera in frame.cameras:

@@ -12,7 +12,7 @@ import numpy as np
 from fuselabel.formats.dataset import FrameCamera, LabelledFrame, LabelledObject
 from fuselabel.formats.matching import token_of
 from fuselabel.formats.openlabel.reader import IGNORE, SHAPES, STREAMS, TRACK
-from fuselabel.formats.poses import quarter_turn
+from fuselabel.formats.poses import inverse, quarter_turn
 from fuselabel.formats.scans import read_scan, write_bin
 from fuselabel.formats.vocabulary import NO_TRACK
 from fuselabel.formats.writing import (
@@ -133,7 +133,8 @@ class DocumentWriter:
         own: Record = {"uri": f"media/{media_path(frame)}" if with_media else frame.name}
         if frame.width:
             own["stream_properties"] = {"width_px": frame.width, "height_px": frame.height}
-        streams, transforms = {self.stream: own}, {}
+        streams = {self.stream: own}
+        transforms: Record = {}
         stored_from_file = quarter_turn(frame.quarter_turns)
         if frame.world_from_lidar is not None:
             self.systems[WORLD] = {"type": "scene_cs", "parent": ""}
@@ -144,7 +145,7 @@ class DocumentWriter:
             extension, _ = self.writing.media.upright_photo(camera.media)
             uri = "media/" * with_media + photo_path(frame, camera, extension)
             streams[name], lens = {"uri": uri}, {"intrinsics_pinhole": _pinhole(camera)}
-            pose = np.linalg.inv(camera.calibration.camera_from_lidar @ stored_from_file)
+            pose = inverse(camera.calibration.camera_from_lidar @ stored_from_file)
             # The first frame with this camera speaks for all that do not differ from it.
             general = _stream("camera") | {"stream_properties": lens}
             if self.streams.setdefault(name, general) != general:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, func, null, select
+from sqlalchemy import func, null, select
 from sqlalchemy.orm import Session
 
 from fuselabel.formats.dataset import FrameCamera, Kind, LabelledFrame, LabelledObject
@@ -29,7 +29,7 @@ def frame_columns(kind: Kind) -> list[Any]:
     ]
 
 
-def as_labelled(row: Row[Any], stored: Sequence[StoredObject]) -> LabelledFrame:
+def as_labelled(row: Sequence[Any], stored: Sequence[StoredObject]) -> LabelledFrame:
     frame_id, name, width, height, media, scene, index, timestamp, cameras, pose, extra, *_ = row
     return LabelledFrame(
         frame_id,

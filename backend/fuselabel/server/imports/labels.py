@@ -25,6 +25,7 @@ from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.revisions import IS_LATEST
 from fuselabel.server.labelling.schemas import Save
 from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.scenes.tracks import check_once_each
 
 FRAMES_PER_READ = 500
 FRAMES_PER_TRANSACTION = 50
@@ -142,7 +143,9 @@ class LabelImport:
                 continue
             try:
                 body = {"base_revision": target.revision, "objects": self._objects(target, taken)}
-                objects[frames[target.id]] = check_objects(setup, Save.model_validate(body).objects)
+                checked = check_objects(setup, Save.model_validate(body).objects)
+                check_once_each(checked)
+                objects[frames[target.id]] = checked
             except (InputError, ValidationError) as error:
                 cause = describe(error.errors()) if isinstance(error, ValidationError) else error
                 self.report.errors.append(FrameError(target.name, str(cause)))

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from fuselabel.server.frames.arrivals import REFIT_DELAY_SECONDS
 from fuselabel.server.frames.models import Frame, FrameStatus
-from fuselabel.server.jobs.models import JobKind
-from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.leases import lock_with_scene
-from fuselabel.server.labelling.models import Draft, EditedObject, Proposal
+from fuselabel.server.labelling.models import Draft, EditedObject
 from fuselabel.server.labelling.origins import with_origins
 from fuselabel.server.labelling.submit import append_revisions
 from fuselabel.server.learning.lessons import relearn
@@ -45,12 +42,4 @@ def submit_imported(
     if scene:
         reserve_given(scene, [entry for edited in objects.values() for entry in edited])
     append_revisions(session, setup=setup, scene=scene, user_id=user_id, digest=b"", objects=stored)
-    if scene:
-        # What was proposed for the scene's other frames had none of these to carry.
-        unchecked = select(Frame.id).filter_by(project_id=setup.id, scene=scene.name, revision=0)
-        outdate = update(Proposal).where(Proposal.frame_id.in_(unchecked))
-        session.execute(
-            outdate.values(lacks_detections=True).execution_options(synchronize_session=False)
-        )
-    relearn(session, setup=setup, frames=list(objects))
-    enqueue(session, project_id=setup.id, kind=JobKind.REFIT, delay=REFIT_DELAY_SECONDS)
+    relearn(session, setup=setup, frames=list(objects), submissions=len(objects))

@@ -53,7 +53,8 @@ def declare(
             kinds[entry.label].update((name, type(v)) for name, v in entry.attributes.items())
     lock_project(session, project_id=project_id)
     setup = load_setup(session, project_id=project_id)
-    ids, added = class_ids_of(setup, classes), {}
+    ids = class_ids_of(setup, classes)
+    added: dict[str, int] = {}
     for label in sorted(kinds):
         if (class_id := ids[label]) is not None:
             if (own := setup.class_names[class_id]) != classes[label]:
