@@ -73,8 +73,8 @@ def test_one_row_is_enough(select):
 @pytest.mark.parametrize(
     ("vectors", "options", "message"),
     [
-        (with_row(0), [], r"x.npy: row 3, counting from 0, is all zeros \(2 rows"),
-        (with_row(np.nan), [], "row 3, counting from 0, holds NaN or infinity"),
+        (with_row(0), [], r"Row 3 of the embeddings, counting from 0, is all zeros \(2 rows"),
+        (with_row(np.nan), [], "3 of the embeddings, counting from 0, holds NaN or infinity"),
         (with_row(np.inf), [], "holds NaN or infinity"),
         (with_row(1e200), [], "too long or short"),
         (VECTORS[0], [], r"shape \(16,\)"),

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from fuselabel.selection.linkage import Device
     from fuselabel.selection.vectors import Vectors
 
-ROWS_WORTH_A_GPU = 50_000
-"""With fewer, the processor is done in about the time that torch takes to start."""
+ROWS_WORTH_A_GPU = 250_000
+"""With fewer, the processor needs a minute or two, and less memory than torch does."""
 
 
 def select(
@@ -82,11 +82,9 @@ def _read_vectors(path: Path) -> "Vectors":
 
     import numpy as np
 
-    from fuselabel.selection.vectors import lengths
-
     try:
         # Mapping never unpickles, and checks the header's shape against the file's size.
-        stored = np.lib.format.open_memmap(path, mode="r")
+        stored = np.lib.format.open_memmap(path, mode="c")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
     except (ValueError, TokenError) as error:
@@ -105,14 +103,8 @@ def _read_vectors(path: Path) -> "Vectors":
         raise InputError(
             f"{path} has shape {stored.shape}, where one row per image is needed, as in (1000, 512)"
         )
-    vectors = np.asarray(stored).reshape(shape)
-    kept = vectors.dtype in (np.float16, np.float32, np.float64)
-    vectors = np.ascontiguousarray(vectors, None if kept else np.float64)
-    try:
-        lengths(vectors)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    return vectors
+    is_native = stored.dtype in (np.float16, np.float32, np.float64)
+    return np.ascontiguousarray(stored.reshape(shape), None if is_native else np.float64)
 
 
 def _choose_device(name: str, vectors: "Vectors") -> "Device":

@@ -37,7 +37,7 @@ def lengths(vectors: Vectors) -> Doubles:
         else:
             cause = "is too long or short to measure" if row.any() else "is all zeros"
         others = f" ({len(unusable)} rows are unusable in all)" if len(unusable) > 1 else ""
-        raise InputError(f"row {unusable[0]}, counting from 0, {cause}{others}")
+        raise InputError(f"Row {unusable[0]} of the embeddings, counting from 0, {cause}{others}")
     return np.sqrt(squares)
 
 
@@ -48,7 +48,7 @@ def unit_rows(vectors: Vectors) -> Singles:
 
 def similarities(vectors: Vectors, queries: Vectors) -> Singles:
     """Cosine similarities, by row and query."""
-    directions, scale = unit_rows(queries).T, 1 / lengths(vectors)
+    scale, directions = 1 / lengths(vectors), unit_rows(queries).T
     found = np.empty((len(vectors), len(queries)), np.float32)
     for block in blocks(len(vectors)):
         found[block] = (vectors[block] * scale[block, None]).astype(np.float32) @ directions

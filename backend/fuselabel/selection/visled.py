@@ -10,7 +10,7 @@ import numpy as np
 from fuselabel.errors import InputError
 from fuselabel.selection.linkage import cluster
 from fuselabel.selection.pool import Images, Pool
-from fuselabel.selection.vectors import Indices, Vectors, similarities
+from fuselabel.selection.vectors import BLOCK, Indices, Vectors, blocks, similarities
 
 PROMPT = "a photo of a {}"
 
@@ -59,7 +59,11 @@ def pick_closed_world(
 
 def classify(vectors: Vectors, texts: Vectors, classes_per_image: int = 1) -> Indices:
     """For each image, the rows of `texts` that are most like it, the likest first."""
-    return np.argsort(-similarities(vectors, texts), axis=1, kind="stable")[:, :classes_per_image]
+    classes = np.empty((len(vectors), min(classes_per_image, len(texts))), np.int64)
+    for block in blocks(len(vectors), 8 * BLOCK):
+        likest_first = np.argsort(-similarities(vectors[block], texts), axis=1, kind="stable")
+        classes[block] = likest_first[:, :classes_per_image]
+    return classes
 
 
 def _images(pool: Pool) -> Images:

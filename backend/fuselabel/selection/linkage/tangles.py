@@ -17,7 +17,8 @@ def untangle(clusters: Clusters, ids: Array, precisions: tuple[str, ...]) -> Non
     remains = device.full((total,), False, "bool")
     remains[ids] = True
     positions = device.full((total,), 0, "int64")
-    listed = means = None
+    listed: Array = None
+    means: Array = None
     fruitless = 0
     while len(ids) > width:
         if listed is None or len(ids) < 0.9 * len(listed):

@@ -45,7 +45,7 @@ def merge_windows(clusters: Clusters, windows: Array, outside: Array) -> Remaini
             break
         # Dropping the merged and the finished keeps each round's work in step with what is left.
         live = live.reshape(count, -1)
-        kept = xp.argsort(~live, axis=1, stable=True)[:, : int(live.sum(axis=1).max())]
+        kept = xp.argsort(1 * ~live, axis=1, stable=True)[:, : int(live.sum(axis=1).max())]
         each = device.range(count)[:, None]
         tables = tables[each[:, :, None], kept[:, :, None], kept[:, None, :]]
         places, live = (
