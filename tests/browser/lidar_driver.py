@@ -6,20 +6,26 @@ import numpy as np
 
 from tests.browser.editor_driver import Editor
 
-VIEWS = ("scene", "top", "side", "front", "photo")
-LAYERS = ("resting", "lit", "marks")
+LAYERS = ("points", "lit", "resting", "active")
+KNOB_DISTANCE = 26
 
-# Counts what reaches the graphics card, and what it still holds.
+# Counts the uploads to the graphics card, the buffers that it holds, and the points that it draws.
 WATCH_WEBGL = """
-window.webgl = { uploads: 0, draws: 0, buffers: 0 };
-const counted = {
-    bufferData: ["uploads", 1], bufferSubData: ["uploads", 1], drawElements: ["draws", 1],
-    createBuffer: ["buffers", 1], deleteBuffer: ["buffers", -1],
+const webgl = (window.webgl = { uploads: 0, buffers: 0, points: 0, most: 0 });
+const watchers = {
+    bufferData: () => webgl.uploads++,
+    bufferSubData: () => webgl.uploads++,
+    createBuffer: () => webgl.buffers++,
+    deleteBuffer: () => webgl.buffers--,
+    drawElements(_, count) {
+        webgl.points += count;
+        webgl.most = Math.max(webgl.most, count);
+    },
 };
-for (const [name, [count, step]] of Object.entries(counted)) {
+for (const [name, watch] of Object.entries(watchers)) {
     const original = WebGL2RenderingContext.prototype[name];
     WebGL2RenderingContext.prototype[name] = function (...args) {
-        window.webgl[count] += step;
+        watch(...args);
         return original.apply(this, args);
     };
 }
@@ -49,9 +55,8 @@ class LidarEditor(Editor):
         lens = self.pane(view).locator("[data-lens]").get_attribute("data-lens")
         eye_from_scan, pixels_from_eye, flat = json.loads(lens)
         x, y, z, _ = np.append(place, 1) @ np.reshape(eye_from_scan, (4, 4))
-        return (([x, y, 1] if flat else [x / z, y / z, 1]) @ np.reshape(pixels_from_eye, (3, 3)))[
-            :2
-        ]
+        flattened = [x, y, 1] if flat else [x / z, y / z, 1]
+        return (flattened @ np.reshape(pixels_from_eye, (3, 3)))[:2]
 
     def on_screen(self, point):
         """A point is a place in the scene, or the name of a view and a place."""
@@ -62,6 +67,21 @@ class LidarEditor(Editor):
 
     def field(self, name):
         return self.inspector.get_by_role("textbox", name=name)
+
+    @property
+    def box(self):
+        """The selected box, as the inspector gives it."""
+        fields = self.inspector.get_by_role("group", name="Box").get_by_role("textbox")
+        *size, x, y, z, degrees = fields.evaluate_all("all => all.map(one => Number(one.value))")
+        return [x, y, z, *size, np.radians(degrees)]
+
+    def turn(self, box, yaw):
+        """Drags the top view's knob until the box has this heading."""
+        x, y = self.on_screen(("top", place_in(box, 1)))
+        self.page.mouse.move(x + KNOB_DISTANCE, y)
+        self.page.mouse.down()
+        self.page.mouse.move(*self.on_screen(("top", place_in([*box[:6], yaw], 1.5))))
+        self.page.mouse.up()
 
     @property
     def webgl(self):
@@ -79,7 +99,8 @@ class LidarEditor(Editor):
                 const found = [];
                 for (let i = 0; i < width * height; i++) {
                     if (data[4 * i + 3] < 200) continue;
-                    found.push(i % width, Math.floor(i / width), ...data.subarray(4 * i, 4 * i + 3));
+                    const colour = data.subarray(4 * i, 4 * i + 3);
+                    found.push(i % width, Math.floor(i / width), ...colour);
                 }
                 return JSON.stringify(found);
             }"""

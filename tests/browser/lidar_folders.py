@@ -39,7 +39,9 @@ def kitti_project(api, count=1):
     found = [{} for _ in frames]
     for path in sorted((DATA / "replay/kitti-lidar").glob("det-*.csv.gz")):
         with gzip.open(path, "rt") as file:
-            rows = list(csv.DictReader(line for line in file if line.startswith(("scene", "0001,"))))
+            rows = list(
+                csv.DictReader(line for line in file if line.startswith(("scene", "0001,")))
+            )
         for index, by_detector in enumerate(found):
             by_detector[path.name.removeprefix("det-").removesuffix(".csv.gz")] = [
                 detection(row["label"], [float(row[c]) for c in BOX_COLUMNS], float(row["score"]))

@@ -2,6 +2,7 @@ import type { Vector2, Vector3 } from "three";
 import { createStore } from "zustand/vanilla";
 
 import { forgetTextWidths, TAG_FONT } from "../image/paint";
+import { wheelFactor } from "../image/viewport";
 import type { Stage } from "../medium";
 import { draw, paste, reshapeSelection } from "../model/edits";
 import { asCuboid, shapeFromBox, type Cuboid } from "../model/shape";
@@ -13,7 +14,7 @@ import { cursorAt } from "./cursors";
 import { display } from "./display";
 import { groundUnder, shrunk } from "./fitting";
 import type { Lens } from "./lens";
-import { closeUp, FROM_ABOVE, FROM_BEHIND, overview, revealing } from "./orbit";
+import { closeUp, FROM_ABOVE, FROM_BEHIND, overview, revealing, type Orbit } from "./orbit";
 import { Painter } from "./Painter";
 import { Pane } from "./Pane";
 import type { fitBox } from "./server";
@@ -28,6 +29,8 @@ export interface StageState {
   readonly notice: string | null;
   readonly gesture: Gesture["kind"];
 }
+
+const NOTHING_INSIDE = "There are no points above the ground to shrink to.";
 
 /** Connects the pointer, the tools and the views. It makes no requests: `fitAt` is handed to it. */
 export class LidarStage implements Stage {
@@ -48,12 +51,15 @@ export class LidarStage implements Stage {
   /** The view under the pointer, and the one in which the last gesture began. */
   private hovered: Pane | null = null;
   private worked: Pane | null = null;
-  /** The last pixel of a drag with another button, which works in the midst of any tool. */
+  /** A drag with Space or another button, which works in the midst of any tool. */
   private grab: { last: Vector2; steers: boolean } | null = null;
   private fitting: Vector3 | null = null;
   /** How many of the latest clicks in a row did no more than select. */
   private idleClicks = 0;
   private clickingPhoto = false;
+  private spaceHeld = false;
+  /** While the view is still this one, it is framed afresh when its size changes. */
+  private framed: Orbit | null = null;
 
   constructor(
     private readonly store: EditorStore,
@@ -78,11 +84,22 @@ export class LidarStage implements Stage {
         one.subscribe(() => painter.request()),
       ),
     ];
-    void Promise.allSettled([document.fonts.load(TAG_FONT)]).then(() => {
-      forgetTextWidths();
-      this.painter?.requestAll();
-    });
+    const listening = new AbortController();
+    const onSpace = (event: KeyboardEvent) => {
+      if (event.code !== "Space") return;
+      this.spaceHeld = event.type === "keydown" && event.target === document.body;
+    };
+    addEventListener("keydown", onSpace, listening);
+    addEventListener("keyup", onSpace, listening);
+    addEventListener("blur", () => (this.spaceHeld = false), listening);
+    if (!document.fonts.check(TAG_FONT)) {
+      void Promise.allSettled([document.fonts.load(TAG_FONT)]).then(() => {
+        forgetTextWidths();
+        this.painter?.requestAll();
+      });
+    }
     return () => {
+      listening.abort();
       for (const stop of stops) stop();
       painter.destroy();
       this.painter = null;
@@ -95,6 +112,7 @@ export class LidarStage implements Stage {
     const listening = new AbortController();
     const resizes = new ResizeObserver(() => {
       for (const each of this.panes) each.measure();
+      if (role === "scene" && this.views.state.getState().orbit === this.framed) this.showAll();
       this.painter?.paint(false);
     });
     resizes.observe(element);
@@ -118,8 +136,9 @@ export class LidarStage implements Stage {
     this.cancel();
     this.state.setState({ notice: null });
     this.views.show(picture, kept);
-    if (kept) this.views.keepSelectionInSight();
-    else this.showAll();
+    if (!kept) return this.showAll();
+    this.framed = null;
+    this.views.keepSelectionInSight();
   }
 
   fit(): void {
@@ -171,8 +190,7 @@ export class LidarStage implements Stage {
       empty ||= !smaller;
       return smaller ?? box;
     });
-    if (empty)
-      this.state.setState({ notice: "There are no points above the ground to shrink to." });
+    if (empty) this.state.setState({ notice: NOTHING_INSIDE });
   }
 
   private get usualHeight(): number | null {
@@ -195,6 +213,7 @@ export class LidarStage implements Stage {
     const size = this.scene?.measure();
     if (size && cloud) this.views.look((orbit) => overview(orbit, cloud.survey, boxes, size));
     else if (size && boxes.length) this.views.look((orbit) => closeUp(orbit, boxes, size));
+    this.framed = this.views.state.getState().orbit;
   }
 
   private setGesture(gesture: Gesture): void {
@@ -236,7 +255,7 @@ export class LidarStage implements Stage {
       this.state.setState({ notice: null });
       this.worked = pane;
     }
-    if (this.grab || (type === "down" && event.button !== 0)) {
+    if (this.grab || (type === "down" && (event.button !== 0 || this.spaceHeld))) {
       const { last, steers } = this.grab ?? { last: at, steers: event.button === 1 };
       if (this.grab) this.views[steers ? "steer" : "pan"](role, at.clone().sub(last), size);
       this.grab = type === "up" ? null : { last: at, steers };
@@ -248,18 +267,21 @@ export class LidarStage implements Stage {
       this.hover(state.tool === "select" ? (stackAt(state, lens, at)[0]?.id ?? null) : null);
     }
     const moving = this.grab !== null || this.gesture.kind === "steering";
-    if (moving) element.style.cursor = "grabbing";
-    else if (!reshaping(this.gesture))
-      element.style.cursor = cursorAt(this.store.getState(), role, lens, at);
+    if (reshaping(this.gesture)) return;
+    element.style.cursor = moving ? "grabbing" : cursorAt(this.store.getState(), role, lens, at);
   }
 
   private work(pane: Pane, view: Exclude<Role, number>, lens: Lens, pointer: Pointer): void {
     const { store, usualHeight, gesture } = this;
     const before = store.getState();
     this.clickingPhoto = view === "photo";
+    if (this.clickingPhoto) this.views.holdPhoto(pane.size);
     this.setGesture(
       advance(gesture, pointer, {
-        ...{ store, view, lens, usualHeight },
+        store,
+        view,
+        lens,
+        usualHeight,
         cloud: this.views.state.getState().cloud,
         steer: (by) => this.views.steer(view, by, pane.size),
         fitAt: (place, drawOn) => void this.fitCuboid(place, drawOn),
@@ -320,7 +342,8 @@ export class LidarStage implements Stage {
       }
     }
     const [focus, earlier] = [focusOf(state), focusOf(before)];
-    const changed = focus?.id !== earlier?.id || state.tool !== before.tool;
+    const changed =
+      focus?.id !== earlier?.id || state.tool !== before.tool || state.items !== before.items;
     if (changed && this.state.getState().notice) this.state.setState({ notice: null });
     // Whoever clicks in a photo wants to go on looking at that one.
     const another = state.selection !== before.selection && focus?.id !== earlier?.id;
@@ -334,10 +357,4 @@ export class LidarStage implements Stage {
     if (boxes.length) this.views.look((orbit) => frame(orbit, boxes, size));
     else this.showAll();
   }
-}
-
-function wheelFactor(event: WheelEvent): number {
-  const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 32);
-  // A pinch on a touchpad arrives as small wheel steps with Ctrl held.
-  return Math.exp(-Math.max(-120, Math.min(120, pixels * (event.ctrlKey ? 5 : 1))) * 0.002);
 }

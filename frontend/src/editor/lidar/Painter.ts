@@ -8,7 +8,7 @@ import { lensKey } from "./lens";
 import type { Pane } from "./Pane";
 import { litBoxes, litPasses, restingPasses } from "./passes";
 import { PointPainter } from "./PointPainter";
-import { drawMarks, drawPointerMarks, restingItems, type Scene } from "./render";
+import { drawActive, drawPointerMarks, drawResting, restingItems, type Scene } from "./render";
 import type { Views } from "./Views";
 
 /** What all views are drawn from. */
@@ -76,23 +76,28 @@ export class Painter {
     if (!lens) return pane.clear();
     pane.bounds = this.views.photoBounds(role, pane.size);
     const { state, gesture, fitting } = moment;
-    const scene = { ...moment, role, lens, cloud };
+    const scene = { ...moment, role, lens, cloud, canvas: pane.canvas };
     const looks = display.getState();
-    const seen = [lensKey(lens), picture, looks];
+    const seen = [lensKey(lens), picture];
 
     const tinted = role === "scene" ? [front, state.classes, ...restingItems(state)] : [];
-    const drawResting = (pen: Pen) => {
+    const drawPoints = (pen: Pen) => {
       this.drawBackdrop(pen, pane, scene);
       if (cloud) this.points?.paint(pen, lens, restingPasses(scene, cloud, looks, !inFull));
     };
-    pane.update("resting", [...seen, this.views.cameraOf(role), ...tinted], drawResting, !inFull);
-    pane.update("lit", [...seen, litBoxes(scene).map(boxFromShape).join()], (pen) => {
+    const drawnFrom = [...seen, looks, this.views.cameraOf(role), ...tinted];
+    pane.update("points", drawnFrom, drawPoints, !inFull);
+    pane.update("lit", [...seen, looks, litBoxes(scene).map(boxFromShape).join()], (pen) => {
       if (cloud) this.points?.paint(pen, lens, litPasses(scene, cloud, looks));
     });
+    const { hovered, hoveredDetector, ...unhovered } = state;
+    pane.update("resting", [...seen, ...Object.values(unhovered)], (pen) =>
+      drawResting(pen, scene),
+    );
     const worked = pane === moment.worked;
     const shapesBoxes = !["pressed", "steering", "enclosing", "idle"].includes(gesture.kind);
-    pane.update("marks", [...seen, state, (worked || shapesBoxes) && gesture, fitting], (pen) => {
-      drawMarks(pen, scene);
+    pane.update("active", [...seen, state, (worked || shapesBoxes) && gesture, fitting], (pen) => {
+      drawActive(pen, scene);
       if (worked) drawPointerMarks(pen, scene, fitting);
       // Browser tests read here where things are on screen.
       const { eyeFromScan, pixelsFromEye, flat } = lens;

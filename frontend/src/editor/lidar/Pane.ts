@@ -2,17 +2,17 @@ import { Vector2 } from "three";
 import { shallow } from "zustand/shallow";
 
 import { TAG_FONT, type Pen } from "../image/paint";
-import type { Size } from "../image/viewport";
-import type { Rect } from "../model/shape";
+import { wholeRect, type Size } from "../image/viewport";
+import { rect, type Rect } from "../model/shape";
 import type { Role } from "./Views";
 
-const LAYERS = ["resting", "lit", "marks"] as const;
+const LAYERS = ["points", "lit", "resting", "active"] as const;
 type Layer = (typeof LAYERS)[number];
 
 /** Finer than this costs time and shows nothing more. */
 const MAX_PIXEL_RATIO = 2;
 
-/** One view's element, and its three canvases. */
+/** One view's element, and its canvases: a drag draws only on `lit` and `active`. */
 export class Pane {
   size: Size;
   /** Nothing is drawn outside these, such as beside a photo. */
@@ -32,6 +32,13 @@ export class Pane {
 
   measure(): Size {
     return (this.size = { width: this.element.clientWidth, height: this.element.clientHeight });
+  }
+
+  /** The part of the bounds that is in view. */
+  get canvas(): Rect {
+    const { width, height } = this.size;
+    const { x1, y1, x2, y2 } = this.bounds ?? wholeRect(this.size);
+    return rect(Math.max(x1, 0), Math.max(y1, 0), Math.min(x2, width), Math.min(y2, height));
   }
 
   locate({ clientX, clientY }: MouseEvent): Vector2 {

@@ -26,6 +26,8 @@ export interface Pass {
   readonly runs: readonly Run[];
   /** In CSS pixels. */
   readonly size: number;
+  /** Points grow a little as the eye nears them, and they drift apart. */
+  readonly grows?: boolean;
   readonly hideGround: boolean;
   /** Below 1 it dims the points. */
   readonly strength?: number;
@@ -35,6 +37,7 @@ export interface Pass {
 
 /** Stands for no limit in 32 bits. */
 const ENDLESS = 1e30;
+const CLOSE_PIXELS_PER_METRE = 25;
 
 /**
  * Draws points for all views with one WebGL context. The scan is uploaded once, and stays until
@@ -54,6 +57,7 @@ export class PointPainter {
     groundSteps: { value: 0 },
     hideGround: { value: false },
     size: { value: 1 },
+    growth: { value: 0 },
     strength: { value: 1 },
     cubeFromPoint: { value: new Matrix4() },
     tint: { value: new Color() },
@@ -122,7 +126,7 @@ export class PointPainter {
     renderer.setClearColor(0, 0);
     renderer.clear();
     this.aim(cloud, lens);
-    for (const pass of passes) this.draw(cloud, pass, width / lens.width);
+    for (const pass of passes) this.draw(cloud, lens, pass, width / lens.width);
     pen.drawImage(own, 0, 0, width, height, 0, 0, lens.width, lens.height);
   }
 
@@ -141,11 +145,12 @@ export class PointPainter {
     uniforms.fold.value = lens.distortion?.fold ?? ENDLESS;
   }
 
-  private draw(cloud: Cloud, pass: Pass, pixelRatio: number): void {
+  private draw(cloud: Cloud, lens: Lens, pass: Pass, pixelRatio: number): void {
     const { uniforms, points } = this;
-    const { runs, look, size, hideGround, strength = 1 } = pass;
+    const { runs, look, size, grows, hideGround, strength = 1 } = pass;
     if (!runs.length) return;
     uniforms.size.value = size * pixelRatio;
+    uniforms.growth.value = grows ? lens.pixelsFromEye.elements[0] / CLOSE_PIXELS_PER_METRE : 0;
     uniforms.hideGround.value = hideGround;
     uniforms.strength.value = strength;
     uniforms.colouring.value = COLOURINGS[colouringOf(cloud, look)];

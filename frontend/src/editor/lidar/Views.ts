@@ -14,7 +14,7 @@ import type { Picture } from "../session/Pictures";
 import { cloudOf, type Cloud } from "./Cloud";
 import { cameraLens, type Camera, type Lens } from "./lens";
 import * as orbits from "./orbit";
-import { bestCamera, keptOnPhoto, limitedScale, photoView, sees } from "./photos";
+import { aroundTheVehicle, bestCamera, keptOnPhoto, limitedScale, photoView, sees } from "./photos";
 import { SIDES, sideLens, type Side } from "./sideViews";
 
 /** "photo" is the camera in front, and a number is that camera's thumbnail. */
@@ -80,12 +80,12 @@ export class Views {
   }
 
   private viewport(role: Role, size: Size): Viewport | null {
-    const { photoViewport, enlarged } = this.state.getState();
+    const { photoViewport } = this.state.getState();
     const camera = this.cameras[this.cameraOf(role) ?? -1];
     if (!camera) return null;
     if (role !== "photo") return photoView(camera, null, size);
     if (photoViewport) return keptOnPhoto(photoViewport, camera, size);
-    return photoView(camera, enlarged ? null : this.focus(), size);
+    return photoView(camera, this.focus(), size);
   }
 
   /** Null while the view has nothing to show. */
@@ -141,6 +141,11 @@ export class Views {
     this.state.setState({ photoViewport: zoom(view, anchor, scale / view.scale, 0) });
   }
 
+  /** Keeps the photo where it is, whatever is selected. */
+  holdPhoto(size: Size): void {
+    this.state.setState({ photoViewport: this.viewport("photo", size) });
+  }
+
   resetZooms(): void {
     this.state.setState({ photoViewport: null, sideZooms: UNZOOMED });
   }
@@ -150,8 +155,9 @@ export class Views {
   }
 
   nextCamera(): void {
-    const count = this.cameras.length;
-    if (count) this.bringForward((this.state.getState().front + 1) % count);
+    const order = aroundTheVehicle(this.cameras);
+    const next = order[(order.indexOf(this.state.getState().front) + 1) % order.length];
+    if (next !== undefined) this.bringForward(next);
   }
 
   toggleEnlarged(): void {

@@ -88,7 +88,7 @@ export const keymap = keymapWith(
   },
   [
     ["Orbit; on the selected box, move it", "Drag"],
-    ["Pan", "Right-drag"],
+    ["Pan; or drag with Space held", "Right-drag"],
     ["Orbit, also while drawing", "Middle-drag"],
     ["Zoom at the pointer", "Wheel"],
     ["Go closer; in a side view, shrink", "Double-click"],

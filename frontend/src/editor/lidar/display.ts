@@ -1,4 +1,4 @@
-/** How points are drawn. The browser remembers it from one visit to the next. */
+/** How the scan is shown. The browser remembers it from one visit to the next. */
 
 import { createStore } from "zustand/vanilla";
 
@@ -9,6 +9,8 @@ export interface Display {
   readonly hideGround: boolean;
   /** The points are also drawn on the photo. */
   readonly overlay: boolean;
+  /** How much of the stage's width the side views take. */
+  readonly sideShare: number;
 }
 
 export const POINT_SIZES = { min: 1, max: 6, step: 0.5 };
@@ -20,6 +22,7 @@ export const display = createStore<Display>(() => ({
   pointSize: 1.5,
   hideGround: false,
   overlay: false,
+  sideShare: 0.29,
 }));
 
 /** Returns the function that stops it. */

@@ -3,17 +3,17 @@
 import { MathUtils } from "three";
 
 import type { Cuboid } from "../model/shape";
-import { MIN_SIDE, turned } from "./cuboids";
+import { MIN_SIDE, turned, wrapped } from "./cuboids";
 
 export type FieldName = Exclude<keyof Cuboid, "kind">;
 
 /** The server's limit. */
 const MAX_COORDINATE = 10_000_000;
 
-export const isSize = (name: FieldName) => ["length", "width", "height"].includes(name);
+const isSize = (name: FieldName) => ["length", "width", "height"].includes(name);
 
 export function fieldText(box: Cuboid, name: FieldName): string {
-  if (name === "yaw") return MathUtils.radToDeg(box.yaw).toFixed(1);
+  if (name === "yaw") return MathUtils.radToDeg(wrapped(box.yaw)).toFixed(1);
   return box[name].toFixed(Math.min(box.length, box.width, box.height) < 0.1 ? 3 : 2);
 }
 

@@ -129,25 +129,35 @@ function reachOf({ pixelsFromEye, width, height }: Lens): number {
   return 3 * Math.max(cx / fx, (width - cx) / fx, cy / fy, (height - cy) / fy);
 }
 
+/** Moves the ends of a line in until no margin is below 0. False if nothing is left. */
+function cut<End extends { lerp(to: End, share: number): End }>(
+  a: End,
+  b: End,
+  margins: readonly ((end: End) => number)[],
+): boolean {
+  for (const margin of margins) {
+    const [ofA, ofB] = [margin(a), margin(b)];
+    if (ofA < 0 && ofB < 0) return false;
+    if (ofA < 0) a.lerp(b, ofA / (ofA - ofB));
+    else if (ofB < 0) b.lerp(a, ofB / (ofB - ofA));
+  }
+  return true;
+}
+
 /** The pixels along a straight line, cut where it passes behind the eye. Empty if unseen. */
 export function lineOf(lens: Lens, from: Vector3, to: Vector3): Vector2[] {
   const a = from.clone().applyMatrix4(lens.eyeFromScan);
   const b = to.clone().applyMatrix4(lens.eyeFromScan);
   if (!lens.flat) {
     const reach = reachOf(lens);
-    const margins: ((eye: Vector3) => number)[] = [
+    const seen = cut(a, b, [
       ({ z }) => z - lens.near,
       ({ x, z }) => reach * z - x,
       ({ x, z }) => reach * z + x,
       ({ y, z }) => reach * z - y,
       ({ y, z }) => reach * z + y,
-    ];
-    for (const margin of margins) {
-      const [ofA, ofB] = [margin(a), margin(b)];
-      if (ofA < 0 && ofB < 0) return [];
-      if (ofA < 0) a.lerp(b, ofA / (ofA - ofB));
-      else if (ofB < 0) b.lerp(a, ofB / (ofB - ofA));
-    }
+    ]);
+    if (!seen) return [];
   }
   if (!lens.distortion) return [pixelFromEye(lens, a), pixelFromEye(lens, b)];
   // Evenly spaced in the photo, not in the scan.
@@ -188,6 +198,24 @@ export function outlineOf(lens: Lens, box: Cuboid): Outline | null {
   const { min, max } = new Box2().setFromPoints(edges.flatMap(({ pixels }) => pixels));
   const inView = max.x > 0 && max.y > 0 && min.x < lens.width && min.y < lens.height;
   return inView ? { edges, bounds: rect(min.x, min.y, max.x, max.y) } : null;
+}
+
+/** The bounds of those parts of the outline that lie within a window; null if none does. */
+export function boundsWithin({ edges }: Outline, { x1, y1, x2, y2 }: Rect): Rect | null {
+  const margins: ((end: Vector2) => number)[] = [
+    ({ x }) => x - x1,
+    ({ x }) => x2 - x,
+    ({ y }) => y - y1,
+    ({ y }) => y2 - y,
+  ];
+  const ends = edges.flatMap(({ pixels }) =>
+    pixels.slice(1).flatMap((pixel, i) => {
+      const [a, b] = [pixels[i]!.clone(), pixel.clone()];
+      return cut(a, b, margins) ? [a, b] : [];
+    }),
+  );
+  const { min, max } = new Box2().setFromPoints(ends);
+  return ends.length ? rect(min.x, min.y, max.x, max.y) : null;
 }
 
 /** Whether the outline surrounds the pixel, or passes within `reach` of it. */

@@ -1,6 +1,6 @@
 /** The perspective view: an eye that circles a target. */
 
-import { Box3, MathUtils, Vector3, type Vector2 } from "three";
+import { Box2, Box3, MathUtils, Vector2, Vector3 } from "three";
 
 import type { Size } from "../image/viewport";
 import type { Cuboid } from "../model/shape";
@@ -18,10 +18,12 @@ export interface Orbit {
 }
 
 export const FROM_ABOVE = Math.PI / 2;
-export const FROM_BEHIND: Orbit = { target: new Vector3(), distance: 60, azimuth: 0, pitch: 0.75 };
+export const FROM_BEHIND: Orbit = { target: new Vector3(), distance: 60, azimuth: 0, pitch: 0.62 };
 
 /** In lengths of the view's shorter side. */
 const FOCAL_LENGTH = 1.2;
+/** How much of the view the things that are framed may fill. */
+const FILLED = 0.82;
 const RADIANS_PER_PIXEL = 0.006;
 /** A box that is smaller on screen is too small to judge. */
 const LEGIBLE_PIXELS = 44;
@@ -72,27 +74,37 @@ export function zoomed(orbit: Orbit, factor: number, pixel: Vector2 | null, size
 }
 
 /** Backs away from `distance` until every place is in view. */
-function showing(orbit: Orbit, places: readonly Vector3[], distance: number, size: Size): Orbit {
+function showing(start: Orbit, places: readonly Vector3[], distance: number, size: Size): Orbit {
   const target = new Box3().setFromPoints([...places]).getCenter(new Vector3());
-  const within = (value: number, side: number) => value > 0.08 * side && value < 0.92 * side;
-  for (let tries = 0; tries < 200; tries++, distance *= 1.08) {
-    const lens = orbitLens({ ...orbit, target, distance }, size);
-    const pixels = places.map((place) => pixelOf(lens, place));
-    if (pixels.every((at) => at && within(at.x, size.width) && within(at.y, size.height))) break;
+  const middle = new Vector2(size.width / 2, size.height / 2);
+  const room = new Box2().setFromCenterAndSize(middle, middle.clone().multiplyScalar(2 * FILLED));
+  let orbit = { ...start, target, distance };
+  for (let tries = 0; tries < 300; tries++) {
+    const lens = orbitLens(orbit, size);
+    const pixels = places.flatMap((place) => pixelOf(lens, place) ?? []);
+    const bounds = new Box2().setFromPoints(pixels);
+    if (pixels.length === places.length) {
+      if (room.containsBox(bounds)) break;
+      // Near things take more room than far ones, so the middle on screen is not that in the scan.
+      const astray = middle.clone().sub(bounds.getCenter(new Vector2()));
+      orbit = panned(orbit, astray.multiplyScalar(0.3).clampLength(0, middle.y / 4), size);
+    }
+    orbit = { ...orbit, distance: orbit.distance * 1.04 };
   }
-  return { ...orbit, target, distance };
+  return orbit;
 }
 
 /** The bulk of the points, and the boxes among them. */
 export function overview(orbit: Orbit, survey: Survey, boxes: readonly Cuboid[], size: Size) {
-  const { centre, radius, reach } = survey;
+  const { centre, radius, reach, high } = survey;
   const among = boxes.map(centreOf).filter((place) => place.distanceTo(centre) < 2 * reach);
   const rim = [0, 1, 2, 3].map((quarter) =>
     ahead({ ...orbit, azimuth: (quarter * Math.PI) / 2 })
       .multiplyScalar(among.length ? radius / 2 : radius)
       .add(centre),
   );
-  return showing(orbit, [...rim, ...among], 2 * radius, size);
+  const tops = (among.length ? [centre] : rim).map((place) => place.clone().setZ(high.z));
+  return showing(orbit, [...rim, ...tops, ...among], 1.5 * radius, size);
 }
 
 export function closeUp(orbit: Orbit, boxes: readonly Cuboid[], size: Size, radii = 6): Orbit {

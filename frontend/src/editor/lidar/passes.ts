@@ -1,6 +1,6 @@
 /** Which points each view shows, and how. */
 
-import { Color } from "three";
+import { MathUtils } from "three";
 
 import { itemLook } from "../model/classes";
 import { asCuboid } from "../model/shape";
@@ -11,15 +11,16 @@ import type { Pass } from "./PointPainter";
 import { activeItems, restingItems, type Scene } from "./render";
 import { drawnBox } from "./tools";
 
-const WHITE = new Color("#fff");
 const SELECTED = "#ffe066";
-
-const lightened = (color: string) => `#${new Color(color).lerp(WHITE, 0.1).getHexString()}`;
 
 const showsPoints = ({ role }: Scene, { overlay }: Display) =>
   typeof role !== "number" && (role !== "photo" || overlay);
 
-const sizeIn = ({ lens }: Scene, { pointSize }: Display) => pointSize + (lens.flat ? 1 : 0);
+function sizeIn({ role, lens }: Scene, { pointSize }: Display): number {
+  if (role !== "photo") return pointSize + (lens.flat ? 1 : 0);
+  // On a small photo, points of the usual size would cover all that they are checked against.
+  return pointSize * MathUtils.clamp(lens.pixelsFromEye.elements[0] / 900, 0.6, 1.6);
+}
 
 /** The points that no drag changes. A `sketch` leaves most of a very large scan out. */
 export function restingPasses(
@@ -36,16 +37,20 @@ export function restingPasses(
     const extent = Math.hypot(lens.width, lens.height) / 2 / lens.pixelsFromEye.elements[0];
     const runs = cloud.around(eyeOf(lens), extent + lens.far, sketch);
     // From the side the ground hides nothing, and shows where the floor belongs.
-    return [{ runs, size, look: colouring, hideGround: hideGround && role === "top" }];
+    return [
+      { runs, size, look: colouring, strength: 0.9, hideGround: hideGround && role === "top" },
+    ];
   }
   const runs = cloud.everything(sketch);
   if (role === "photo") return [{ runs, size, look: "distance", hideGround }];
   const tints = restingItems(state).flatMap((item) => {
     const box = asCuboid(item.shape);
-    const look = { box, color: lightened(itemLook(state.classes, item).color) };
-    return item.ignore ? [] : { runs: cloud.near(box, sketch), size, look, hideGround: true };
+    const look = { box, color: itemLook(state.classes, item).color };
+    return item.ignore
+      ? []
+      : { runs: cloud.near(box, sketch), size, grows: true, look, hideGround: true };
   });
-  return [{ runs, size, look: colouring, hideGround }, ...tints];
+  return [{ runs, size, grows: true, look: colouring, hideGround }, ...tints];
 }
 
 /** The boxes whose points are lit: those selected, and one being drawn. */
@@ -60,7 +65,8 @@ export function litPasses(scene: Scene, cloud: Cloud, display: Display): Pass[] 
   const size = sizeIn(scene, display) + 0.5;
   const hideGround = display.hideGround && scene.role !== "side" && scene.role !== "front";
   return litBoxes(scene).map((box) => {
-    const look = { box, color: SELECTED };
-    return { runs: cloud.near(box), size, look, hideGround };
+    // On a photo, yellow stands for a distance.
+    const look = { box, color: scene.role === "photo" ? "#ffffff" : SELECTED };
+    return { runs: cloud.near(box), size, grows: scene.role === "scene", look, hideGround };
   });
 }

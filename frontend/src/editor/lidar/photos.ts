@@ -1,11 +1,11 @@
 /** Which camera shows a box best, and which part of its photo. */
 
-import { MathUtils } from "three";
+import { MathUtils, Vector2 } from "three";
 
 import { area } from "../image/rects";
 import type { Size, Viewport } from "../image/viewport";
 import { rect, type Cuboid, type Rect } from "../model/shape";
-import { cameraLens, outlineOf, type Camera } from "./lens";
+import { cameraLens, outlineOf, rayThrough, type Camera } from "./lens";
 
 /** Closer than this a photo is a blur. */
 const MAX_CLOSE_UP = 3;
@@ -33,6 +33,19 @@ export function bestCamera(cameras: readonly Camera[], box: Cuboid): number | nu
 }
 
 export const sees = (camera: Camera, box: Cuboid) => sighting(camera, box) !== null;
+
+/** The cameras' numbers in two rows, each from left to right: those that look ahead come first. */
+export function aroundTheVehicle(cameras: readonly Camera[]): number[] {
+  const facing = cameras.map((camera, index) => {
+    const middle = new Vector2(camera.width / 2, camera.height / 2);
+    return { index, ...rayThrough(cameraLens(camera), middle).direction };
+  });
+  const aheadFirst = facing.sort((a, b) => b.x - a.x);
+  const rows = [aheadFirst.splice(0, thumbnailColumns(cameras.length)), aheadFirst];
+  return rows.flatMap((row) => row.sort((a, b) => b.y - a.y)).map(({ index }) => index);
+}
+
+export const thumbnailColumns = (count: number) => (count < 4 ? count : Math.ceil(count / 2));
 
 const wholeScale = (photo: Size, size: Size) =>
   Math.min(size.width / photo.width, size.height / photo.height);

@@ -1,6 +1,6 @@
 /** Draws all but the points: boxes, tags and handles. Every view uses the same code. */
 
-import { MathUtils, type Vector3 } from "three";
+import type { Vector3 } from "three";
 
 import * as paint from "../image/paint";
 import type { Pen } from "../image/paint";
@@ -9,10 +9,11 @@ import { classLook, itemLook } from "../model/classes";
 import { openCandidates } from "../model/edits";
 import type { Item } from "../model/item";
 import { dashOf, flagsOf, INK, shownSelection, tagParts, type TagPart } from "../model/marks";
-import { asCuboid, describeSize, type Cuboid, type Rect } from "../model/shape";
+import { asCuboid, describeSize, rect, type Cuboid, type Rect } from "../model/shape";
 import type { EditorState } from "../model/store";
 import type { Cloud } from "./Cloud";
-import { eyeOf, lineOf, outlineOf, pixelOf, type Lens, type Outline } from "./lens";
+import { fieldText } from "./fields";
+import { boundsWithin, eyeOf, lineOf, outlineOf, pixelOf, type Lens, type Outline } from "./lens";
 import { knobOf } from "./sideViews";
 import { arrowhead, dot, frontFace, GUIDE, stroke, wireframe, type Stroke } from "./strokes";
 import { drawnBox, focusOf, mayEdit, reshaping, type Gesture } from "./tools";
@@ -22,6 +23,8 @@ export interface Scene {
   readonly state: EditorState;
   readonly role: Role;
   readonly lens: Lens;
+  /** The part of the view that is drawn on: all of it, but for the margins beside a photo. */
+  readonly canvas: Rect;
   readonly cloud: Cloud | null;
   readonly gesture: Gesture;
   readonly usualHeight: number | null;
@@ -34,6 +37,7 @@ interface Seen {
 }
 
 const MAX_TAGS = 40;
+const TAG_GAP = 6;
 
 /** The objects on show that are not selected. */
 export function restingItems(state: EditorState): Item[] {
@@ -65,20 +69,21 @@ function drawBox(pen: Pen, scene: Scene, { item, box, outline }: Seen, own: Part
   const { color } = itemLook(state.classes, item);
   const dash = item.ignore ? [2, 3] : dashOf(item);
   const style = { color, dash, width: typeof role === "number" ? 1 : 1.5, ...own };
-  if (!item.ignore && !lens.flat) frontFace(pen, lens, box, color, 0.22 * (style.opacity ?? 1));
+  if (!item.ignore && !lens.flat)
+    frontFace(pen, lens, box, color, (role === "scene" ? 0.25 : 0.15) * (style.opacity ?? 1));
   wireframe(pen, lens, box, outline, { shaded: role === "photo", ...style });
   if (item.ignore || (role !== "scene" && role !== "top")) return;
   stroke(pen, arrowhead(lens, box, 1), { ...style, dash: [], width: Math.min(style.width, 1.5) });
 }
 
-export function drawMarks(pen: Pen, scene: Scene): void {
+/** Whatever follows the pointer. Its cost does not depend on how many boxes there are. */
+export function drawActive(pen: Pen, scene: Scene): void {
   const { state, lens, role, gesture } = scene;
   const active = seenThrough(lens, activeItems(state, gesture));
   const focus = focusOf(state);
   const alone = active.find(({ item }) => item.id === focus?.id);
   const dragging = reshaping(gesture) !== null;
-  // Behind one another, the neighbours would only confuse the side and front views.
-  if (role !== "side" && role !== "front") drawResting(pen, scene, active.length > 0);
+  if (role === "scene" || role === "photo") drawHovered(pen, scene);
   if (alone && !dragging && !state.compared) drawSources(pen, scene, alone.item);
   for (const seen of active) {
     const color = lens.flat ? itemLook(state.classes, seen.item).color : "#fff";
@@ -86,13 +91,17 @@ export function drawMarks(pen: Pen, scene: Scene): void {
   }
   if (alone && isSide(role) && mayEdit(state, alone.item)) drawHandles(pen, scene, alone);
   else if (alone && (role === "scene" || role === "photo") && !dragging) {
-    drawTag(pen, lens, tagParts(state, alone.item), alone.outline.bounds);
+    drawTag(pen, scene, tagParts(state, alone.item), alone.outline);
   }
   drawNewBox(pen, scene);
 }
 
-function drawResting(pen: Pen, scene: Scene, steppedBack: boolean): void {
+export function drawResting(pen: Pen, scene: Scene): void {
   const { state, lens, role } = scene;
+  // Behind one another, the neighbours would only confuse the side and front views.
+  if (role === "side" || role === "front") return;
+  // The others step back while an object is being looked at.
+  const steppedBack = shownSelection(state).length > 0;
   const level = (item: Item) => {
     const { z, height } = asCuboid(item.shape);
     return !lens.flat || Math.abs(z - eyeOf(lens).z) < lens.far + height / 2;
@@ -110,34 +119,47 @@ function drawResting(pen: Pen, scene: Scene, steppedBack: boolean): void {
   for (const { outline } of flagged) paint.brackets(pen, outline.bounds);
   pen.globalAlpha = 1;
   if (state.showLabels && !steppedBack) drawTags(pen, scene, shown, flagged);
-
-  const hovered = [...shown, ...candidates].find(({ item }) => item.id === state.hovered);
-  if (!hovered) return;
-  drawBox(pen, scene, hovered, { width: 2.5 });
-  const { name, color } = itemLook(state.classes, hovered.item);
-  const offer = [{ text: `+ add ${name}`, color }];
-  const parts = shown.includes(hovered) ? tagParts(state, hovered.item) : offer;
-  drawTag(pen, lens, parts, hovered.outline.bounds);
 }
 
-const placeOfTag = (pen: Pen, lens: Lens, parts: readonly TagPart[], bounds: Rect) =>
-  paint.tagPlace(pen, parts, bounds, lens, 6);
+function drawHovered(pen: Pen, scene: Scene): void {
+  const { state, lens } = scene;
+  const isHovered = ({ id }: Item) => id === state.hovered && !state.selection.has(id);
+  const present = state.items.find(isHovered);
+  const item = state.compared ? undefined : (present ?? state.candidates.find(isHovered));
+  const [seen] = seenThrough(lens, item ? [item] : []);
+  if (!seen) return;
+  drawBox(pen, scene, seen, { width: 2.5 });
+  const { name, color } = itemLook(state.classes, seen.item);
+  const parts = present ? tagParts(state, present) : [{ text: `+ add ${name}`, color }];
+  drawTag(pen, scene, parts, seen.outline);
+}
 
-function drawTag(pen: Pen, lens: Lens, parts: readonly TagPart[], bounds: Rect): void {
-  const { x1, y1 } = placeOfTag(pen, lens, parts, bounds);
-  paint.tag(pen, parts, x1, y1);
+/** Over the middle of what shows: seen at a slant, a box is nowhere near its bounds' corner. */
+function placeOfTag(pen: Pen, { canvas }: Scene, parts: readonly TagPart[], outline: Outline) {
+  const bounds = boundsWithin(outline, canvas);
+  if (!bounds) return null;
+  const width = paint.tagWidth(pen, parts);
+  const x = Math.max(canvas.x1, Math.min((bounds.x1 + bounds.x2 - width) / 2, canvas.x2 - width));
+  const y = Math.max(canvas.y1, bounds.y1 - TAG_GAP - paint.TAG_HEIGHT);
+  return rect(x, y, x + width, y + paint.TAG_HEIGHT);
+}
+
+function drawTag(pen: Pen, scene: Scene, parts: readonly TagPart[], outline: Outline): void {
+  const place = placeOfTag(pen, scene, parts, outline);
+  if (place) paint.tag(pen, parts, place.x1, place.y1);
 }
 
 /** Flags first, then the largest. A plain name gives way to other names and to small boxes. */
-function drawTags(pen: Pen, { state, lens }: Scene, shown: Seen[], flagged: Seen[]): void {
+function drawTags(pen: Pen, scene: Scene, shown: Seen[], flagged: Seen[]): void {
   const sizeOf = ({ outline }: Seen) => area(outline.bounds);
   const plain = shown
     .filter((seen) => !flagged.includes(seen) && sizeOf(seen) >= 20 * 20)
     .sort((a, b) => sizeOf(b) - sizeOf(a));
   const placed: Rect[] = [];
   for (const [index, seen] of [...flagged, ...plain].entries()) {
-    const parts = tagParts(state, seen.item);
-    const place = placeOfTag(pen, lens, parts, seen.outline.bounds);
+    const parts = tagParts(scene.state, seen.item);
+    const place = placeOfTag(pen, scene, parts, seen.outline);
+    if (!place) continue;
     const buried = (other: Seen) =>
       sizeOf(other) < 4 * area(place) && overlaps(place, other.outline.bounds);
     if (placed.some((other) => overlaps(place, other))) continue;
@@ -177,12 +199,12 @@ function drawHandles(pen: Pen, { lens, role, gesture }: Scene, { item, box, outl
   }
   if (gesture.kind !== "turning") paint.handles(pen, outline.bounds);
   const [across, down] = [
-    role === "front" ? box.width : box.length,
-    role === "top" ? box.width : box.height,
+    fieldText(box, role === "front" ? "width" : "length"),
+    fieldText(box, role === "top" ? "width" : "height"),
   ];
-  const heading = role === "top" ? ` · ${MathUtils.radToDeg(box.yaw).toFixed(1)}°` : "";
+  const heading = role === "top" ? ` · ${fieldText(box, "yaw")}°` : "";
   Object.assign(pen, { fillStyle: "#bcc2d2", textAlign: "right" });
-  pen.fillText(`${across.toFixed(2)} × ${down.toFixed(2)} m${heading}`, lens.width - 8, 16);
+  pen.fillText(`${across} × ${down} m${heading}`, lens.width - 8, 16);
   pen.textAlign = "left";
 }
 
@@ -206,7 +228,7 @@ function drawNewBox(pen: Pen, scene: Scene): void {
     { text: state.tool === "box" ? name : "Ignore region", color },
     { text: `${describeSize(box)} m`, color: INK },
   ];
-  drawTag(pen, lens, parts, outline.bounds);
+  drawTag(pen, scene, parts, outline);
 }
 
 /** What belongs to the one view in which the pointer works. */

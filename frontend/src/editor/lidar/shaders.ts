@@ -20,11 +20,13 @@ uniform vec2 levels;
 uniform float groundSteps;
 uniform bool hideGround;
 uniform float size;
+uniform float growth;
 uniform float strength;
 uniform mat4 cubeFromPoint;
 uniform vec3 tint;
 
 varying vec3 colour;
+varying float width;
 
 vec3 ramp(float share, vec3 a, vec3 b, vec3 c, vec3 d) {
   float t = 3.0 * share;
@@ -34,13 +36,13 @@ vec3 ramp(float share, vec3 a, vec3 b, vec3 c, vec3 d) {
 
 // Paler than the classes' colours, which the points inside a box take.
 vec3 byHeight(float share) {
-  return ramp(share, vec3(.33, .47, .78), vec3(.42, .72, .80), vec3(.66, .84, .72), vec3(.90, .86, .66));
+  return ramp(share, vec3(.62, .54, .72), vec3(.84, .68, .70), vec3(.80, .79, .70), vec3(.45, .60, .54));
 }
 
 vec3 colourOf(vec3 eye, bool ground) {
   switch (colouring) {
     case ${COLOURINGS.height}:
-      if (ground) return vec3(.23, .26, .36);
+      if (ground) return vec3(.25, .29, .39);
       return byHeight((height - ${GROUND_STEPS}.0) * ${HEIGHT_STEP} / 3.0);
     case ${COLOURINGS.level}:
       return byHeight((position.z - levels.x) / (levels.y - levels.x));
@@ -59,7 +61,7 @@ void main() {
   bool ground = height <= groundSteps;
   vec3 inCube = abs((cubeFromPoint * vec4(position, 1.0)).xyz);
   bool outside = colouring == ${COLOURINGS.tint} && max(inCube.x, max(inCube.y, inCube.z)) > 1.0;
-  gl_PointSize = size;
+  gl_PointSize = width = size * (growth > 0.0 ? clamp(growth / eye.z, 1.0, 1.6) : 1.0);
   if (eye.z < depths.x || eye.z > depths.y || r2 > fold || outside || (ground && hideGround)) {
     gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
     return;
@@ -72,10 +74,10 @@ void main() {
 }`;
 
 export const FRAGMENT_SHADER = /* glsl */ `
-uniform float size;
 varying vec3 colour;
+varying float width;
 
 void main() {
-  if (size > 3.0 && length(gl_PointCoord - 0.5) > 0.5) discard;
+  if (width > 3.0 && length(gl_PointCoord - 0.5) > 0.5) discard;
   gl_FragColor = vec4(colour, 1.0);
 }`;

@@ -9,7 +9,7 @@ import { shownSelection } from "../model/marks";
 import { asCuboid, type Cuboid, type Shape } from "../model/shape";
 import { select, type EditorState, type EditorStore } from "../model/store";
 import type { Cloud } from "./Cloud";
-import { footprint, moved, resized, turned } from "./cuboids";
+import { footprint, MIN_SIDE, moved, resized, turned } from "./cuboids";
 import { groundUnder, pointAt, raised } from "./fitting";
 import { covers, onLevel, outlineOf, rayThrough, type Lens } from "./lens";
 import { gripAt, type Side } from "./sideViews";
@@ -149,7 +149,7 @@ export function advance(gesture: Gesture, pointer: Pointer, context: ToolContext
     case "widening": {
       const next = { ...gesture, across: onLevel(lens, pointer.at, gesture.to.z) ?? gesture.to };
       const { length, width } = footprint(next.from, next.to, next.across);
-      if (!ended || width < length / 50) return next;
+      if (!ended || width <= Math.max(length / 50, MIN_SIDE)) return next;
       draw(store, drawnBox(next, context)!, store.getState().tool === "ignore");
       finishDrawing(store, pointer.extend);
       return IDLE;

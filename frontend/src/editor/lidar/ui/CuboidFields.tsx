@@ -43,6 +43,7 @@ function Fields({ item }: { item: Item }) {
   const inside = useMemo(() => scan && cloudOf(scan).countInside(box), [scan, box]);
   const [complaint, setComplaint] = useState<string | null>(null);
   const usualSize = useUsualSize(item);
+  const long = FIELDS.some(([name]) => fieldText(box, name).length > 7);
   return (
     <div role="group" aria-label="Box">
       <h3 className={shared.caption}>
@@ -53,9 +54,9 @@ function Fields({ item }: { item: Item }) {
           </span>
         )}
       </h3>
-      <div className={css.fields} data-long={Math.max(Math.abs(box.x), Math.abs(box.y)) >= 1e4}>
+      <div className={css.fields} data-long={long}>
         {FIELDS.map(([name, sign, label]) => (
-          <label key={name} title={label} data-field={name}>
+          <label key={name} title={label}>
             <span aria-hidden>{sign}</span>
             <Field box={box} name={name} label={label} onComplaint={setComplaint} />
           </label>

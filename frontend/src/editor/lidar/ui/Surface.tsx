@@ -1,6 +1,8 @@
 import { IconArrowsMaximize, IconArrowsMinimize, IconGrain } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { useCallback, useEffect, useState, type ComponentProps, type ReactNode } from "react";
+import { useCallback, useEffect, useState } from "react";
+import type { ComponentProps, CSSProperties, PointerEvent, ReactNode } from "react";
+import { MathUtils } from "three";
 import { useStore } from "zustand";
 
 import type { Medium } from "../../medium";
@@ -10,6 +12,7 @@ import { Keys } from "../../ui/Keys";
 import { LIDAR_COMMANDS } from "../commands";
 import { display, rememberDisplay } from "../display";
 import { LidarStage } from "../LidarStage";
+import { aroundTheVehicle, thumbnailColumns } from "../photos";
 import { classSizesQuery, fitBox } from "../server";
 import { focusOf } from "../tools";
 import type { Role } from "../Views";
@@ -36,6 +39,7 @@ export function Surface({ onStage }: ComponentProps<Medium["Surface"]>) {
     stage.setUsualHeights(new Map(sizes?.map(({ class_id, size }) => [class_id, size[2]!])));
   }, [stage, sizes]);
 
+  const sideShare = useStore(display, (state) => state.sideShare);
   const cameras = useStore(stage.views.state, ({ picture }) => picture?.frame.cameras.length ?? 0);
   const enlarged = useStore(stage.views.state, (state) => state.enlarged);
   return (
@@ -46,11 +50,13 @@ export function Surface({ onStage }: ComponentProps<Medium["Surface"]>) {
       aria-label="Scan"
       data-cameras={["none", "one"][cameras] ?? "many"}
       data-enlarged={enlarged}
+      style={{ "--side-width": `${100 * sideShare}%` } as CSSProperties}
     >
       <View stage={stage} role="scene" label="Scene">
         <SceneNotes stage={stage} />
       </View>
       <SideViews stage={stage} />
+      <Divider />
       {cameras > 0 && <FrontCamera stage={stage} />}
       {cameras > 1 && <Thumbnails stage={stage} />}
       <Guidance stage={stage} />
@@ -121,6 +127,22 @@ function SideViews({ stage }: Staged) {
   );
 }
 
+function Divider() {
+  const drag = ({ currentTarget, pointerId, clientX }: PointerEvent) => {
+    if (!currentTarget.hasPointerCapture(pointerId)) return;
+    const { right, width } = currentTarget.parentElement!.getBoundingClientRect();
+    display.setState({ sideShare: MathUtils.clamp((right - clientX) / width, 0.2, 0.6) });
+  };
+  return (
+    <div
+      className={css.divider}
+      title="Drag to widen the side views"
+      onPointerDown={({ currentTarget, pointerId }) => currentTarget.setPointerCapture(pointerId)}
+      onPointerMove={drag}
+    />
+  );
+}
+
 function FrontCamera({ stage }: Staged) {
   const { state } = stage.views;
   const name = useStore(state, ({ picture, front }) => picture?.frame.cameras[front]?.name);
@@ -145,16 +167,17 @@ function FrontCamera({ stage }: Staged) {
 
 function Thumbnails({ stage }: Staged) {
   const { views } = stage;
-  const cameras = useStore(views.state, ({ picture }) => picture?.frame.cameras);
+  const cameras = useStore(views.state, ({ picture }) => picture?.frame.cameras) ?? [];
   const front = useStore(views.state, (state) => state.front);
+  const gridTemplateColumns = `repeat(${thumbnailColumns(cameras.length)}, minmax(22%, 1fr))`;
   return (
     <div
       className={css.thumbnails}
+      style={{ gridTemplateColumns }}
       role="group"
       aria-label="Cameras"
-      data-few={cameras!.length < 4}
     >
-      {cameras?.map(({ name }, index) => (
+      {aroundTheVehicle(cameras).map((index) => (
         <button
           key={index}
           className={css.view}
@@ -163,7 +186,7 @@ function Thumbnails({ stage }: Staged) {
           onDoubleClick={() => views.toggleEnlarged()}
         >
           <Canvases stage={stage} role={index} />
-          <span className={css.cameraName}>{name}</span>
+          <span className={css.cameraName}>{cameras[index]?.name}</span>
         </button>
       ))}
     </div>
