@@ -28,7 +28,7 @@ def test_a_cuboid_corrected_on_a_real_kitti_frame_is_exported_as_its_true_label(
         rows = [line.split() for line in text.splitlines()]
         return [row for row in rows if row[0] == "0" and row[2] != "DontCare"]
 
-    # Track 2, 20 m ahead. The detectors see only its back, and make it too long.
+    # Track 2, a car parked 20 m ahead.
     true = [19.581, -2.898, -0.778, 3.158, 1.567, 1.413, -0.059]
     true_row = rows_of_frame_0((DATA / "lidar/kitti-tracking/label_02/0001.txt").read_text())[2]
     project, [frame] = kitti_project(api)
