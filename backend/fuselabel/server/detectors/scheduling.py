@@ -6,7 +6,7 @@ job. So the queue never serves them bare: each gets a job when labelling comes n
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, case, delete, exists, or_, select, true, update
+from sqlalchemy import ColumnElement, case, delete, exists, or_, select, text, true, update
 from sqlalchemy.orm import Session
 
 from fuselabel.server.cues.models import CameraDetections
@@ -43,6 +43,15 @@ IS_SELECTED = or_(
 )
 
 
+def plan_for_bulk(session: Session) -> None:
+    """For the rest of a transaction that joins many rows, some of them only just written.
+
+    PostgreSQL has no statistics of new rows, expects one, and picks nested loops: quadratic time.
+    """
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(text("SET LOCAL enable_nestloop = off; SET LOCAL jit = off"))
+
+
 def is_limited(session: Session, *, project_id: int) -> bool:
     return session.get(DetectionLimit, project_id) is not None
 
@@ -63,6 +72,7 @@ def schedule_new(session: Session, *, project_id: int, frame_ids: Collection[int
 
 def schedule_missing(session: Session, *, project_id: int) -> None:
     """Queue every frame, labelled ones too, on which some model has not run."""
+    plan_for_bulk(session)
     _schedule(session, project_id, _lacks_results(project_id))
 
 
@@ -71,6 +81,7 @@ def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool
     if not load_setup(session, project_id=project_id).runs_models:
         _release_left_out(session, project_id)
         return
+    plan_for_bulk(session)
     lacking = _lacks_results(project_id)
     wanted = IS_SELECTED if is_limited(session, project_id=project_id) else true()
     is_bare = ~exists().where(RawDetections.frame_id == Frame.id) & Frame.leased_by.is_(None)

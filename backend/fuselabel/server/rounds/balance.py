@@ -5,6 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.geometry import Ints
+from fuselabel.server.detectors.scheduling import plan_for_bulk
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.rounds.census import Boxes, Census, load_boxes
@@ -32,6 +33,7 @@ def weigh(census: Census, boxes: Boxes, picked_rows: Ints) -> list[tuple[int, in
 def read_balance(session: Session, *, entry: Round) -> list[ClassBalance]:
     """The commonest class comes first."""
     stored = Outcome.model_validate(entry.outcome).balance if entry.outcome else []
+    plan_for_bulk(session)
     picks = select(Pick.frame_id).where(Pick.round_id == entry.id)
     submitted = Frame.id.in_(picks) & (Frame.status == FrameStatus.DONE)
     setup = load_setup(session, project_id=entry.project_id)

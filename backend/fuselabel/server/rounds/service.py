@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError, NotFoundError
 from fuselabel.server.database.connection import Database
-from fuselabel.server.detectors.scheduling import follow_queue
+from fuselabel.server.detectors.scheduling import follow_queue, plan_for_bulk
 from fuselabel.server.explore.long_jobs import WAITING, why_given_up
 from fuselabel.server.frames.models import UNRANKED, Frame
 from fuselabel.server.jobs.models import JobKind
@@ -158,5 +158,6 @@ def _holds(entry: Round) -> ColumnElement[bool]:
 
 def _lock_frames(session: Session, entry: Round) -> None:
     """In the order of their ids, as workers do."""
+    plan_for_bulk(session)
     frames = select(Frame.id).where(_holds(entry)).order_by(Frame.id)
     session.connection().execute(frames.with_for_update(key_share=True)).close()
