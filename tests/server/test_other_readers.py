@@ -77,5 +77,5 @@ def test_nuscenes_devkit_and_mmdet3d_read_the_labels(api, server, tmp_path, name
     distances = np.abs(np.array(sources)[:, None] - [entry["box"] for entry in labels[0]])
     assert len(sources) > len(labels[0]) / 2
     distances = np.minimum(distances, np.abs(distances - 2 * np.pi))
-    # The devkit writes heights with two digits.
-    assert (distances < [0.02] * 5 + [0.051, 0.02]).all(axis=2).any(axis=1).all()
+    # The devkit writes heights with two digits, which also moves the centre.
+    assert (distances < [0.01, 0.01, 0.031, 0.01, 0.01, 0.051, 0.01]).all(axis=2).any(axis=1).all()

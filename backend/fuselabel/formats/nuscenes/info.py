@@ -69,7 +69,7 @@ class Info(msgspec.Struct):
 
 def is_info(path: Path) -> bool:
     opening = opening_of(path, ".json")
-    return b'"data_list"' in opening and b'"lidar_points"' in opening
+    return b'"data_list"' in opening and b'"lidar2ego"' in opening
 
 
 def recognise_info(folder: Path) -> LidarFolder | None:

@@ -81,7 +81,7 @@ Record = TypeVar(
 
 
 def is_version_folder(folder: Path) -> bool:
-    return all((folder / f"{name}.json").is_file() for name in ("sample", "sample_data"))
+    return all((folder / f"{name}.json").is_file() for name in ("scene", "sample", "sample_data"))
 
 
 class Tables:
