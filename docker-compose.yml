@@ -67,7 +67,7 @@ services:
       FUSELABEL_DATABASE_URL: *database-url
       FUSELABEL_BROKER_URL: *broker-url
     # It counts the points in cuboids.
-    volumes: ["media:/data:ro"]
+    volumes: [media:/data]
     depends_on:
       api: { condition: service_healthy }
     init: true

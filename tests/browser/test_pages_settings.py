@@ -116,6 +116,26 @@ def test_a_classifier_is_no_detector_and_models_can_take_a_second_look(page, liv
     assert api.project(project)["post_validation"]
 
 
+def test_a_lidar_project_takes_detectors_of_scans_and_of_photos(page, api, request):
+    project = api.create_project(kind="lidar", detectors=[])
+    request.addfinalizer(lambda: api.call("DELETE", f"/projects/{project}"))
+    page.goto(f"/projects/{project}/settings/detectors")
+    for spec in ("geometric", "hf:test/finder"):
+        button(page, "Add a detector").click()
+        expect(page.get_by_text("Classifier", exact=True)).to_have_count(0)
+        page.get_by_label("Spec").fill(spec)
+        saved(page, "Add")
+    button(page, "Add a detector").click()
+    page.get_by_text("External", exact=True).click()
+    page.get_by_label("Name").fill("mine")
+    page.get_by_label("It finds rectangles").check()
+    saved(page, "Add")
+    expect(page.get_by_role("group", name="geometric")).to_contain_text("votes from a score")
+    for name in ("finder", "mine"):
+        expect(page.get_by_role("group", name=name)).to_contain_text("never votes")
+    expect(page.get_by_role("switch", name="Second look")).to_have_count(0)
+
+
 def test_fusion_shows_what_applies_and_sends_what_changed(page, api):
     project = api.create_project()
     open_project(page, project, "/settings/fusion")

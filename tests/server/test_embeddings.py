@@ -55,6 +55,7 @@ def hub(monkeypatch):
         return models[spec]
 
     monkeypatch.setattr(jobs, "load_embedder", load)
+    monkeypatch.setattr(jobs, "downloader", lambda spec: lambda: None)
     return models
 
 
@@ -194,9 +195,14 @@ def test_texts_go_first_and_are_embedded_once(api, server, project, hub, work, m
     assert ask("red", "blue", "red").tolist() == [INKS["red"], INKS["blue"], INKS["red"]]
     assert sorted(hub["hf:test/a"].texts) == ["blue", "red"]
     with ThreadPoolExecutor(1) as thread:
-        waiting = thread.submit(ask, "mauve", wait=60)
+        waiting = thread.submit(ask, "lime", wait=60)
         wait_for(lambda: work() or waiting.done(), "the answer")
-    assert "KeyError" in str(waiting.exception())
+    assert waiting.result().tolist() == [INKS["lime"]]
+    for _ in range(2):
+        assert ask("mauve") is None
+        work()
+        with pytest.raises(ConflictError, match="KeyError"):
+            ask("mauve")
     with pytest.raises(InputError, match="from 1 to 500"):
         ask(" ")
 
@@ -221,6 +227,19 @@ def test_embedding_waits_for_the_next_frames_only(api, work, model_worker, monke
         (protocol.EmbedWork, FRAMES_AHEAD + 4),
         (protocol.DetectWork, 4),
     ]
+
+
+def test_frames_are_detected_while_the_weights_download(api, work, monkeypatch):
+    def download():
+        wait_for(lambda: api.progress(project)["detection"]["queued"] == 0, "detection", 30)
+
+    monkeypatch.setattr(model_loading, "load_detector", lambda *_: Scripted())
+    monkeypatch.setattr(jobs, "downloader", lambda spec: download)
+    project = api.create_project(["couch"], [{"kind": "model", "spec": "hf:test/a"}])
+    api.add_frames(project, [None] * (FRAMES_AHEAD + 1))
+    choose(api, project, "hf:test/a")
+    work()
+    assert status(api, project, "state", "photos") == ("ready", 1)
 
 
 def test_embedding_pauses_and_outlasts_a_worker(api, server, project, work, model_worker, make_due):

@@ -34,7 +34,9 @@ def work(model_worker):
 
 @pytest.fixture
 def project(api):
-    return api.create_project(["Car", "Pedestrian", "blue"], [], kind="lidar")
+    """The vote, since learned fusion doubts a cuboid that holds no points."""
+    classes = ["Car", "Pedestrian", "blue"]
+    return api.create_project(classes, [], kind="lidar", fusion={"method": "vote"})
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import chain, groupby
 from queue import SimpleQueue
 from typing import TypeVar
@@ -28,6 +28,7 @@ MAX_CLAIM = 128
 MAX_REPORT = 64
 GATHER_SECONDS = 0.5
 AVOID_SECONDS = 60
+POLL_SECONDS = 0.5
 
 ClaimedFrame = tuple[protocol.DetectWork, protocol.FrameWork]
 Report = protocol.FrameReport | protocol.PhotoReport
@@ -43,23 +44,36 @@ class ModelWorker:
         self._reports: SimpleQueue[Report] = SimpleQueue()
         self._no_more_frames = threading.Event()
         self._avoided: dict[int, float] = {}
+        self._downloaders = ThreadPoolExecutor(thread_name_prefix="download")
+        self._downloads: dict[Future[object], protocol.LoadEmbedderWork] = {}
 
     def work(self, seconds: float) -> None:
-        """Claim and run jobs until there are none, or the time is up."""
-        self._no_more_frames.clear()
+        """Claim and run jobs until there are none, or time is up. A download is seen through."""
         try:
-            with ThreadPoolExecutor(1, "reporter") as reporter:
-                for report in self._run_frames(self._claim_until(time.monotonic() + seconds)):
-                    self._reports.put(report)
-                    reporter.submit(self._send_reports)
-                self._no_more_frames.set()
+            self._run_jobs(seconds)
+            while self._downloads:
+                for download in wait(self._downloads, POLL_SECONDS, FIRST_COMPLETED).done:
+                    work = self._downloads.pop(download)
+                    loaded = embedding.try_loading_embedder(work, download)
+                    self.link.report("embedder", work.job_id, loaded)
+                    self.presence.job_ids.discard(work.job_id)
+                self._run_jobs(seconds)
         finally:
             # Whatever was not reported is no longer renewed, and so goes back to the queue.
             self.presence.job_ids.clear()
+            self._downloads.clear()
+
+    def _run_jobs(self, seconds: float) -> None:
+        self._no_more_frames.clear()
+        with ThreadPoolExecutor(1, "reporter") as reporter:
+            for report in self._run_frames(self._claim_until(time.monotonic() + seconds)):
+                self._reports.put(report)
+                reporter.submit(self._send_reports)
+            self._no_more_frames.set()
 
     def _claim_until(self, deadline: float) -> Iterator[protocol.BatchWork]:
         """Yield frames for the pipeline, which reads ahead. Any other job is run on the spot."""
-        while (now := time.monotonic()) < deadline:
+        while (now := time.monotonic()) < deadline and not any(d.done() for d in self._downloads):
             avoided = [project for project, until in self._avoided.items() if until > now]
             work = self.link.claim(
                 _claim_size(self.presence.detecting),
@@ -74,6 +88,9 @@ class ModelWorker:
             self.presence.job_ids.update(job_ids)
             if isinstance(work, protocol.BatchWork) and not work.is_retry:
                 yield work
+            elif isinstance(work, protocol.LoadEmbedderWork):
+                # It may take minutes, and someone may be waiting for their next frame.
+                self._downloads[embedding.start_download(work, self._downloaders)] = work
             else:
                 self._run_alone(work)
                 self.presence.job_ids.difference_update(job_ids)
@@ -87,8 +104,6 @@ class ModelWorker:
                 link.report("looked", work.job_id, run_second_look(work, link.media))
             case protocol.ClassifyWork():
                 link.report("classified", work.job_id, run_classifiers(work, link.media))
-            case protocol.LoadEmbedderWork():
-                link.report("embedder", work.job_id, embedding.try_loading_embedder(work))
             case protocol.TextWork():
                 link.report("texts", work.job_id, embedding.run_texts(work))
             case protocol.DetectWork() | protocol.EmbedWork():

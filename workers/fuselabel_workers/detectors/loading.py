@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
 from fuselabel.detector_specs import View, parse_spec
@@ -71,15 +72,18 @@ def explaining() -> Iterator[None]:
         raise LoadError(describe(error)) from error
 
 
-@lru_cache(maxsize=MODELS_KEPT)
-def _load(module: str, extra: str, source: str, last_change: int) -> Any:
+def import_adapter(module: str, extra: str = "detectors") -> ModuleType:
     try:
-        adapter = importlib.import_module(f"fuselabel_workers.{module}")
+        return importlib.import_module(f"fuselabel_workers.{module}")
     except ModuleNotFoundError as error:
         raise LoadError(
             f"{error.name} is not installed; it comes with the pip extra fuselabel[{extra}]"
         ) from error
-    return adapter.load(source)
+
+
+@lru_cache(maxsize=MODELS_KEPT)
+def _load(module: str, extra: str, source: str, last_change: int) -> Any:
+    return import_adapter(module, extra).load(source)
 
 
 @lru_cache(maxsize=MODELS_KEPT)

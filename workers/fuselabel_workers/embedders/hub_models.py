@@ -23,8 +23,12 @@ from fuselabel_workers.embedders.towers import TowerEmbedder
 MAY_LACK = rf"^pooler\.|{TRAINING_ONLY}"
 
 
+def fetch(source: str) -> Path:
+    return hub.model_folder(source)
+
+
 def load(source: str) -> Embedder:
-    folder = hub.model_folder(source)
+    folder = fetch(source)
     config = read_config(folder)
     is_known = type(config) in transformers.MODEL_MAPPING
     if not is_known or type(config) not in transformers.IMAGE_PROCESSOR_MAPPING:
@@ -97,11 +101,8 @@ class _Encoder(torch.nn.Module):
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         output = self.model(pixel_values=images)
-        vectors: torch.Tensor
-        if self.has_pooler and output.get("pooler_output") is not None:
-            vectors = output.pooler_output
-        elif output.last_hidden_state.ndim == 3:
-            vectors = output.last_hidden_state[:, 0]
-        else:
-            vectors = output.last_hidden_state.mean(dim=(2, 3))
-        return vectors
+        pooled: torch.Tensor | None = output.get("pooler_output")
+        if self.has_pooler and pooled is not None:
+            return pooled
+        states: torch.Tensor = output.last_hidden_state
+        return states[:, 0] if states.ndim == 3 else states.mean(dim=(2, 3))

@@ -10,7 +10,7 @@ Vectors = NDArray[np.float32]
 
 
 class Embedder(ABC):
-    """Each adapter module has a `load(source)` that gives one. Vectors may have any length."""
+    """Each adapter module has `fetch(source)` and `load(source)`. Vectors may have any length."""
 
     version: str
     dimensions: int

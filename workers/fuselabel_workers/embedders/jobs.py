@@ -1,20 +1,33 @@
 """The embedder's jobs. Whatever goes wrong becomes part of the report."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
 
 from fuselabel import worker_protocol as protocol
 from fuselabel_workers.detectors.batches import or_error
-from fuselabel_workers.detectors.interface import LoadError
+from fuselabel_workers.detectors.interface import LoadError, describe
 from fuselabel_workers.embedders.interface import Embedder, Vectors
-from fuselabel_workers.embedders.loading import load_embedder
+from fuselabel_workers.embedders.loading import downloader, load_embedder
 from fuselabel_workers.embedders.stream import embed_frames
 
 
-def try_loading_embedder(work: protocol.LoadEmbedderWork) -> protocol.EmbedderLoaded:
+def start_download(work: protocol.LoadEmbedderWork, threads: Executor) -> Future[object]:
     try:
-        embedder = load_embedder(work.spec)
+        return threads.submit(downloader(work.spec))
     except LoadError as error:
-        return protocol.EmbedderLoaded(error=str(error))
+        failed: Future[object] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def try_loading_embedder(
+    work: protocol.LoadEmbedderWork, download: Future[object]
+) -> protocol.EmbedderLoaded:
+    try:
+        download.result()
+        embedder = load_embedder(work.spec)
+    except Exception as error:
+        return protocol.EmbedderLoaded(error=describe(error))
     return protocol.EmbedderLoaded(embedder.version, embedder.dimensions, embedder.no_text_reason)
 
 

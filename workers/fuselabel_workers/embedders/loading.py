@@ -1,5 +1,8 @@
-from fuselabel.embedder_specs import parse_embedder
-from fuselabel_workers.detectors.loading import explaining, load_once
+from collections.abc import Callable
+from functools import partial
+
+from fuselabel.embedder_specs import EmbedderSpec, parse_embedder
+from fuselabel_workers.detectors.loading import explaining, import_adapter, load_once
 from fuselabel_workers.embedders.interface import Embedder
 
 # transformers runs timm's models too, from the same two files of data.
@@ -10,8 +13,17 @@ def load_embedder(text: str) -> Embedder:
     """Load an embedder, or reuse it."""
     with explaining():
         spec = parse_embedder(text).resolved()
-        is_timm_name = spec.adapter == "timm" and "/" not in spec.source
-        source = f"timm/{spec.source}" if is_timm_name else spec.source
-        module = f"embedders.{ADAPTERS[spec.adapter]}"
-        embedder: Embedder = load_once(module, source, [spec.path] if spec.path else [])
+        embedder: Embedder = load_once(*_module_and_source(spec), [spec.path] if spec.path else [])
         return embedder
+
+
+def downloader(text: str) -> Callable[[], object]:
+    """What fetches the weights, in any thread. The libraries are imported in this one."""
+    with explaining():
+        module, source = _module_and_source(parse_embedder(text).resolved())
+        return partial(import_adapter(module).fetch, source)
+
+
+def _module_and_source(spec: EmbedderSpec) -> tuple[str, str]:
+    is_timm_name = spec.adapter == "timm" and "/" not in spec.source
+    return f"embedders.{ADAPTERS[spec.adapter]}", "timm/" * is_timm_name + spec.source

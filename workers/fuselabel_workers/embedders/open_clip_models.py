@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import open_clip
 import torch
@@ -14,27 +15,38 @@ from fuselabel_workers.embedders.interface import Embedder, Vectors
 from fuselabel_workers.embedders.towers import TowerEmbedder
 
 
+def fetch(source: str) -> Path:
+    architecture, weights, published = _look_up(source)
+    if not published:
+        return existing_file(weights)
+    try:
+        with disable_progress_bars():
+            return Path(open_clip.download_pretrained(published))
+    except OSError as error:
+        raise LoadError(
+            f"the weights {weights} of {architecture} could not be downloaded ({describe(error)})"
+        ) from error
+
+
 def load(source: str) -> Embedder:
-    architecture, own, weights = source.partition("=")
-    if not own:
-        architecture, _, weights = source.partition("/")
+    architecture, weights, published = _look_up(source)
+    path, quick_gelu = fetch(source), published.get("quick_gelu", False)
+    return OpenClip(architecture, weights if published else str(path), path, quick_gelu=quick_gelu)
+
+
+def _look_up(source: str) -> tuple[str, str, dict[str, Any]]:
+    """The architecture, the tag or file, and what open_clip knows of a tag."""
+    is_own = "=" in source
+    architecture, _, weights = source.partition("=" if is_own else "/")
     # Other names would make open_clip fetch settings, or read a folder.
     if architecture not in open_clip.list_models():
         raise LoadError(f"open_clip has no architecture {architecture!r}; try ViT-B-32 or ViT-L-14")
-    if own:
-        path = existing_file(weights)
-        return OpenClip(architecture, str(path), path, quick_gelu=False)
+    published = {} if is_own else open_clip.get_pretrained_cfg(architecture, weights)
     # open_clip would take a tag that it does not know for a file.
-    published = open_clip.get_pretrained_cfg(architecture, weights)
-    if not published:
+    if not (is_own or published):
         tags = ", ".join(open_clip.list_pretrained_tags_by_model(architecture)) or "none"
         raise LoadError(f"open_clip has no weights {weights!r} for {architecture}; it has: {tags}")
-    try:
-        with disable_progress_bars():
-            path = Path(open_clip.download_pretrained(published))
-    except OSError as error:
-        raise LoadError(f"its weights could not be downloaded ({describe(error)})") from error
-    return OpenClip(architecture, weights, path, quick_gelu=published.get("quick_gelu", False))
+    return architecture, weights, published
 
 
 class OpenClip(TowerEmbedder):

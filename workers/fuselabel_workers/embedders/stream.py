@@ -39,9 +39,10 @@ def embed_frames(
         photos = {i: photo for _, by_id in by_frame for i, photo in by_id.items()}
         readable = {i: photo for i, photo in photos.items() if not isinstance(photo, str)}
         attempts = run_in_batches(embedder, embedder.embed_images, list(readable.values()))
+        results: dict[str, Vectors | str] = {i: p for i, p in photos.items() if isinstance(p, str)}
         for photo_id, (vector, error, _) in zip(readable, attempts, strict=True):
-            photos[photo_id] = str(error) if vector is None else vector
-        yield from ((key, {i: photos[i] for i in by_id}) for key, by_id in by_frame)
+            results[photo_id] = str(error) if vector is None else vector
+        yield from ((key, {i: results[i] for i in by_id}) for key, by_id in by_frame)
 
 
 def fit_photo(content: bytes, size: tuple[int, int]) -> Pixels:

@@ -36,7 +36,7 @@ class TowerEmbedder(Embedder):
         self.dimensions = vector.shape[-1]
 
     def embed_images(self, images: Sequence[Pixels]) -> Vectors:
-        padded = np.stack([*images, *images[-1:] * (-len(images) % IMAGES_PER_ROW)])
+        padded = np.stack([*images, *[images[-1]] * (-len(images) % IMAGES_PER_ROW)])
         rows = torch.from_numpy(padded).to(runtime.device()).unflatten(0, (-1, IMAGES_PER_ROW))
         [vectors] = self._network(rows.float())
         return vectors.flatten(0, 1)[: len(images)].cpu().numpy().copy()

@@ -103,7 +103,7 @@ class Child:
 
 
 def _end(process: "subprocess.Popen[bytes]", lifeline: int, scratch: Path) -> None:
-    with suppress(BrokenPipeError), process, suppress(ProcessLookupError):
+    with suppress(BrokenPipeError), process, suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     os.close(lifeline)

@@ -72,7 +72,8 @@ class Mmdet3d(ScanDetector):
         boxes = boxes[keep].astype(np.float64)
         boxes[:, 2] += boxes[:, 5] / 2
         labels = np.array(found["labels"], np.int64)[keep]
-        return Cuboids(move_cuboids(np.linalg.inv(move), boxes), labels, scores[keep])
+        scan_from_model = np.linalg.inv(move).astype(np.float64)
+        return Cuboids(move_cuboids(scan_from_model, boxes), labels, scores[keep])
 
     def _write_points(self, folder: Path, frame: LidarFrame, move: Floats) -> dict[str, Any]:
         columns, wanted = self._needs["columns"], self._needs["sweeps"]
@@ -114,7 +115,8 @@ class Mmdet3d(ScanDetector):
             places = {name: place for place, name in enumerate(NUSCENES_ORDER)}
             in_order = sorted(cameras, key=lambda camera: places.get(camera.name, len(places)))
             chosen = {camera.name: camera for camera in in_order}
-        images, alone = {}, {}
+        images: dict[str, Any] = {}
+        alone: dict[str, Any] = {}
         for index, (name, camera) in enumerate(chosen.items()):
             path = folder / f"{index}.bmp"
             Image.fromarray(camera.pixels).save(path)

@@ -83,14 +83,15 @@ def pause_embedding(session: Session, *, project_id: int, paused: bool) -> None:
 def frames_arrived(session: Session, *, project_id: int, frame_ids: Collection[int]) -> None:
     """Bring new frames, or frames with new cameras, into the pool. The project must be locked."""
     embedder = lock_embedder(session, project_id=project_id) if frame_ids else None
-    if embedder and embedder.status == EmbedderStatus.DORMANT:
+    if embedder is None:
+        return
+    # Their photos may have vectors already, from frames that share them.
+    embedder.stamp = new_stamp()
+    if embedder.status == EmbedderStatus.DORMANT:
         if any(photos_of(session, where=Frame.id.in_(frame_ids))):
             choose_embedder(session, project_id=project_id, spec=embedder.spec)
-    elif embedder and embedder.status == EmbedderStatus.ACTIVE:
-        # Their photos may have vectors already, from frames that share them.
-        embedder.stamp = new_stamp()
-        if embedder.spec != EXTERNAL:
-            schedule_embedding(session, embedder=embedder, where=Frame.id.in_(frame_ids))
+    elif embedder.status == EmbedderStatus.ACTIVE and embedder.spec != EXTERNAL:
+        schedule_embedding(session, embedder=embedder, where=Frame.id.in_(frame_ids))
 
 
 def schedule_embedding(

@@ -79,10 +79,9 @@ def load_pool(session: Session, *, project_id: int, earlier: Pool | None = None)
         if media_id not in known:
             rows_of[media_id].append(row)
     stored = select(PhotoVector.media_id, PhotoVector.vector).where(of_project)
-    wanted = list(rows_of)
-    for start in range(0, len(wanted), ROWS_AT_ONCE):
-        some = PhotoVector.media_id.in_(wanted[start : start + ROWS_AT_ONCE])
-        part = session.execute(stored.where(some)).all()
+    if len(rows_of) <= ROWS_AT_ONCE:
+        stored = stored.where(PhotoVector.media_id.in_(list(rows_of)))
+    for part in session.execute(stored.execution_options(yield_per=ROWS_AT_ONCE)).partitions():
         rows = [row for media_id, _ in part for row in rows_of[media_id]]
         packed = [vector for media_id, vector in part for _ in rows_of[media_id]]
         vectors[rows] = unpack_vectors(packed, dimensions)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError
 from fuselabel.server.database.connection import Database
-from fuselabel.server.database.dialects import replace_rows
+from fuselabel.server.database.dialects import upsert
 from fuselabel.server.embeddings.choosing import lock_embedder
 from fuselabel.server.embeddings.models import Embedder, TextVector
 from fuselabel.server.embeddings.status import why_no_text
@@ -41,12 +41,18 @@ def embed_texts(
         if not missing:
             packed = [rows[text].vector or b"" for text in wanted]
             return unpack_vectors(packed, embedder.dimensions or 0)
+        if failed := [row for row in rows.values() if row.error]:
+            # Told once; asking again tries again.
+            with database.write() as session:
+                texts_failed = TextVector.text.in_([row.text for row in failed])
+                session.execute(
+                    delete(TextVector).where(TextVector.project_id == project_id, texts_failed)
+                )
+            raise ConflictError(f"The text could not be embedded: {failed[0].error}")
         if not asked:
             with database.write() as session:
                 _ask(session, project_id, sorted(missing))
             asked = True
-        elif error := next((row.error for row in rows.values() if row.error), None):
-            raise ConflictError(f"The text could not be embedded: {error}")
         if time.monotonic() >= deadline:
             return None
         time.sleep(POLL_SECONDS)
@@ -73,6 +79,6 @@ def _rows(session: Session, project_id: int, texts: Sequence[str]) -> dict[str, 
 
 def _ask(session: Session, project_id: int, texts: Sequence[str]) -> None:
     _with_text(lock_embedder(session, project_id=project_id))
-    rows = [{"project_id": project_id, "text": text, "error": None} for text in texts]
-    replace_rows(session, TextVector, rows)
+    rows = [{"project_id": project_id, "text": text} for text in texts]
+    session.execute(upsert(session, TextVector).on_conflict_do_nothing(), rows)
     enqueue(session, project_id=project_id, kind=JobKind.EMBED_TEXT)

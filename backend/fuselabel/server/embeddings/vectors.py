@@ -21,8 +21,8 @@ def pack_vector(vector: ArrayLike, dimensions: int | None) -> bytes:
     largest = np.abs(values).max()
     if not 0 < largest < np.inf:
         raise InputError("the vector is all zeros, or holds numbers that are not finite")
-    values = values / largest
-    return (values / np.linalg.norm(values)).astype(STORED_TYPE).tobytes()
+    scaled: NDArray[np.float64] = values / largest
+    return (scaled / np.linalg.norm(scaled)).astype(STORED_TYPE).tobytes()
 
 
 def unpack_vectors(packed: list[bytes], dimensions: int) -> NDArray[np.float32]:

@@ -75,7 +75,8 @@ def record_photos(
     embedder, jobs = _lock_open(session, jobs)
     if embedder is None:
         return
-    packed, succeeded = {}, []
+    packed: dict[str, bytes] = {}
+    succeeded = []
     for job in jobs:
         vectors, errors = _packed(reports[job.id].vectors, embedder)
         packed |= vectors

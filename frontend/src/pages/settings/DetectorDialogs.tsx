@@ -1,4 +1,4 @@
-import { SegmentedControl, Text, Textarea, TextInput } from "@mantine/core";
+import { Checkbox, SegmentedControl, Text, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 
 import { api, type Schemas } from "../../api/client";
@@ -10,7 +10,7 @@ import {
   type Detector,
   type ProjectAnswer,
 } from "../common/queries";
-import { SPEC_EXAMPLE, SpecHelp } from "../common/SpecHelp";
+import { LIDAR_SPEC_EXAMPLE, SPEC_EXAMPLE, SpecHelp } from "../common/SpecHelp";
 import { parseNames } from "../common/text";
 import { changes } from "./changes";
 
@@ -24,14 +24,18 @@ const KINDS: { value: Kind; label: string }[] = [
 
 export function AddDetector({ onClose }: { onClose: () => void }) {
   const { project } = useProject();
-  const [kind, setKind] = useState<Kind>(project.kind === "image" ? "model" : "external");
+  const [kind, setKind] = useState<Kind>("model");
   const [name, setName] = useState("");
   const [spec, setSpec] = useState("");
   const [classList, setClassList] = useState("");
+  const [onCameras, setOnCameras] = useState(false);
   const add = useProjectChange(onClose);
+  const isLidar = project.kind === "lidar";
+  const kinds = KINDS.filter(({ value }) => !isLidar || value !== "classifier");
+  const example = isLidar ? LIDAR_SPEC_EXAMPLE : SPEC_EXAMPLE;
   const isRun = kind !== "external";
   const submit = () => {
-    const own = isRun ? { spec } : { classes: parseNames(classList) };
+    const own = isRun ? { spec } : { classes: parseNames(classList), on_cameras: onCameras };
     const body = { kind, name: name.trim() || undefined, ...own };
     add.mutate(() =>
       api.POST("/api/projects/{project_id}/detectors", { ...about(project.id), body }),
@@ -47,21 +51,19 @@ export function AddDetector({ onClose }: { onClose: () => void }) {
       onSubmit={submit}
       onClose={onClose}
     >
-      {project.kind === "image" && (
-        <SegmentedControl data={KINDS} value={kind} onChange={setKind} />
-      )}
+      <SegmentedControl data={kinds} value={kind} onChange={setKind} />
       {isRun && (
         <>
           <TextInput
             label="Spec"
-            placeholder={kind === "model" ? SPEC_EXAMPLE : "hf:microsoft/resnet-50"}
+            placeholder={kind === "model" ? example : "hf:microsoft/resnet-50"}
             data-autofocus
             spellCheck={false}
             value={spec}
             onChange={(event) => setSpec(event.target.value)}
           />
           {kind === "model" ? (
-            <SpecHelp />
+            <SpecHelp kind={project.kind} />
           ) : (
             <Text size="xs" c="dimmed">
               An image classifier from the Hugging Face hub. It finds no boxes, but suggests a class
@@ -90,6 +92,14 @@ export function AddDetector({ onClose }: { onClose: () => void }) {
           maxRows={8}
           value={classList}
           onChange={(event) => setClassList(event.target.value)}
+        />
+      )}
+      {kind === "external" && isLidar && (
+        <Checkbox
+          label="It finds rectangles in the cameras’ photos"
+          description="They propose nothing, but back the cuboids that they agree with."
+          checked={onCameras}
+          onChange={(event) => setOnCameras(event.target.checked)}
         />
       )}
     </FormDialog>
@@ -124,7 +134,7 @@ export function EditDetector({ detector, save, onClose }: DetectorDialogProps) {
         value={name}
         onChange={(event) => setName(event.target.value)}
       />
-      {detector.kind !== "classifier" && (
+      {detector.kind !== "classifier" && !detector.on_cameras && (
         <TextInput
           type="number"
           step="any"

@@ -62,7 +62,9 @@ export function Detectors() {
         )}
         {adding && <AddDetector onClose={() => setAdding(false)} />}
       </Panel>
-      {(hasModels(project) || project.post_validation) && <SecondLook />}
+      {project.kind === "image" && (hasModels(project) || project.post_validation) && (
+        <SecondLook />
+      )}
     </>
   );
 }
@@ -92,9 +94,15 @@ function SecondLook() {
   );
 }
 
+function role({ kind, on_cameras, min_score }: Detector): string {
+  if (kind === "classifier") return "suggests classes for drawn boxes";
+  if (on_cameras) return "backs the cuboids that it agrees with, and never votes";
+  return min_score === null ? "every box votes" : `votes from a score of ${min_score}`;
+}
+
 function DetectorRow({ detector }: { detector: Detector }) {
   const { project } = useProject();
-  const { id, name, spec, version, status, error, classes, class_map, min_score } = detector;
+  const { id, name, spec, version, status, error, classes, class_map } = detector;
   const [dialog, setDialog] = useState<"edit" | "map" | null>(null);
   const change = useProjectChange();
   const params = { path: { project_id: project.id, detector_id: id } };
@@ -106,11 +114,7 @@ function DetectorRow({ detector }: { detector: Detector }) {
   const mapped = class_map.filter((target) => target !== null).length;
   const facts = [
     classes.length && `${number(mapped)} of ${count(classes.length, "class", "classes")} mapped`,
-    detector.kind === "classifier"
-      ? "suggests classes for drawn boxes"
-      : min_score === null
-        ? "every box votes"
-        : `votes from a score of ${min_score}`,
+    role(detector),
     version && `version ${version}`,
   ];
   const dialogProps = { detector, save, onClose: () => setDialog(null) };
@@ -132,9 +136,9 @@ function DetectorRow({ detector }: { detector: Detector }) {
             >
               {status}
             </Badge>
-            {detector.kind === "classifier" && (
+            {(detector.kind === "classifier" || detector.on_cameras) && (
               <Badge size="sm" variant="light" flex="none">
-                classifier
+                {detector.on_cameras ? "cameras" : "classifier"}
               </Badge>
             )}
           </Group>

@@ -65,7 +65,7 @@ class Model:
         for camera in sample.get("images", {}).values():
             if distortion := camera.pop("distortion"):
                 _undistort(camera["img_path"], np.array(camera["cam2img"]), np.array(distortion))
-        arrays = {
+        arrays: dict[str, Any] = {
             key: np.array(sample[key])
             for key in ("cam2img", "lidar2cam", "lidar2img")
             if key in sample
