@@ -1,6 +1,7 @@
 """Measure fusion beyond what `fuselabel replay` prints.
 
-OMP_NUM_THREADS=1 python benchmarks/fusion_quality.py {effort,combiners,variations} SET_DIR...
+OMP_NUM_THREADS=1 python benchmarks/fusion_quality.py MEASURE SET_DIR...
+    [--every N] [--detectors NAME...]
 """
 
 import argparse
@@ -19,6 +20,7 @@ from fuselabel.fusion.settings import Combiner
 from fuselabel.geometry import Floats
 from fuselabel.replay import baselines
 from fuselabel.replay.annotator import Outcome, Verdict, correct, judge, total
+from fuselabel.replay.report import identity_switches
 from fuselabel.replay.runner import frame_order, simulate
 
 FIRST_FRAMES = 100
@@ -126,13 +128,48 @@ def variations(data: ReplaySet) -> None:
         )
 
 
+def scenes(data: ReplaySet) -> None:
+    """Sequence against shuffled frames, and against copying the last frame."""
+    order = frame_order(data, "sequence")
+    for name, run in (
+        ("sequence", simulate(data, order, LEARNED, in_scenes=True)),
+        ("shuffled", simulate(data, frame_order(data, "shuffled"), LEARNED)),
+        ("copy last", baselines.copy_last(data, order)),
+    ):
+        steps = list(run)
+        outcome, (switches, links) = total(s.outcome for s in steps), identity_switches(data, steps)
+        print(
+            f"  {name:10} {outcome.effort:.4f}, flagged {outcome.flagged_share:.1%}, "
+            f"catching {outcome.errors_flagged:.1%}"
+            + f"; {switches} identity switches in {links} links"
+            * (links > 0),
+            flush=True,
+        )
+
+
+def thinned(data: ReplaySet, every: int, detectors: Sequence[str] | None) -> ReplaySet:
+    """One frame in `every`, with only the named detectors."""
+    names = data.detector_names if detectors is None else detectors
+    chosen = tuple(data.bank.detectors[data.detector_names.index(name)] for name in names)
+    return replace(
+        data,
+        keys=data.keys[::every],
+        frames=data.frames[::every],
+        truths=data.truths[::every],
+        bank=replace(data.bank, detectors=chosen),
+    )
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="ensemble_boxes")
-    measures = {measure.__name__: measure for measure in (effort, combiners, variations)}
+    measures = {measure.__name__: measure for measure in (effort, combiners, variations, scenes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--detectors", nargs="*")
     arguments = parser.parse_args()
     for folder in arguments.sets:
         print(folder.name, flush=True)
-        measures[arguments.measure](read_replay_set(folder))
+        data = thinned(read_replay_set(folder), arguments.every, arguments.detectors)
+        measures[arguments.measure](data)

@@ -19,6 +19,7 @@ from fuselabel import fusion
 from fuselabel.formats.replay_set import ReplaySet, read_replay_set
 from fuselabel.geometry import Floats, iou
 from fuselabel.replay.runner import frame_order
+from fuselabel.replay.scenes import Scenes
 
 ROUNDS = 5
 TIMED_FRAMES = 200
@@ -113,6 +114,31 @@ def time_fusion(folder: Path) -> None:
     print(f"  the longest fit takes {fit_seconds:.1f} s; a tally is {tally_bytes:.0f} bytes")
 
 
+def time_scenes(folder: Path) -> None:
+    """The same frames alone and with their neighbours, after the same fit."""
+    data, counts, examples = read_replay_set(folder), fusion.Counts(), []
+    bank, scenes = data.bank, Scenes(data, frame_order(data, "sequence"))
+    for index, (boxes, labels, ignored, _) in enumerate(data.truths[: fusion.FIT_WINDOW]):
+        frame = scenes.frame(index)
+        drawn = fusion.Correction(boxes, labels, np.ones(len(boxes), np.bool_), ignored)
+        examples.append((frame, scenes.submit(index, frame, drawn)))
+        counts.add(fusion.tally(*examples[-1], bank))
+    fusion.fit(examples[:50], bank, LEARNED)
+    start = time.process_time()
+    model = fusion.fit(examples, bank, LEARNED)
+    fit_seconds = time.process_time() - start
+    timed = [frame for frame, _ in examples[:: len(examples) // TIMED_FRAMES + 1]]
+    entries = {
+        name: [partial(fusion.propose, frame, bank, counts, model, LEARNED) for frame in frames]
+        for name, frames in (
+            ("alone", [replace(frame, neighbours=()) for frame in timed]),
+            ("in its scene", timed),
+        )
+    }
+    report(f"{folder.name}, a frame of a scene", race(entries), "alone")
+    print(f"  the longest fit takes {fit_seconds:.1f} s")
+
+
 def shapely_iou(a: Floats, b: Floats) -> Floats:
     """Vectorised, and intersecting only the pairs that its spatial index finds."""
 
@@ -149,3 +175,4 @@ if __name__ == "__main__":
     time_iou()
     for argument in sys.argv[1:]:
         time_fusion(Path(argument))
+        time_scenes(Path(argument))

@@ -1,9 +1,12 @@
 """Small frames written out by hand, and a simulated street with unequal detectors."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fuselabel.formats.replay_set import CUBOID_COLUMNS, RECTANGLE_COLUMNS, ReplaySet, Truth
 from fuselabel.fusion import Bank, Correction, Counts, Detections, Detector, Frame, tally
+from fuselabel.replay.scenes import Scenes
 
 CAR, VAN, TRUCK = 0, 1, 2
 CLASSES = (CAR, VAN, TRUCK)
@@ -89,4 +92,42 @@ def examples_of(data):
     return [
         (frame, Correction(boxes, labels, np.ones(len(boxes), bool), ignored))
         for frame, (boxes, labels, ignored, _) in zip(data.frames, data.truths, strict=True)
+    ]
+
+
+def traffic(frames=60, cuboids=False, speed=1):
+    """One scene, in which things pass in four lanes. The detectors miss some, call every one a
+    car, agree on a false alarm, and see each thing with an offset of its own."""
+    random, lanes = np.random.default_rng(0), np.arange(4)
+    unit = np.array([2, 1, 0.8, 0, 0, 0, 0] if cuboids else [100, 80, 100, 80])
+    labels, offsets = random.integers(0, 2, 999), random.normal(0, 0.1, (999, len(unit))) * unit
+
+    def place(along, lane):
+        if cuboids:
+            return np.column_stack(
+                [along / 20, 5 * lane, np.tile([0, 4, 2, 1.6, 0], (len(lane), 1))]
+            )
+        return np.column_stack([along, 150 * lane, along + 100, 150 * lane + 80]) + 5.0
+
+    listed, truths = [], []
+    for index in range(frames):
+        laps, along = np.divmod(220 * lanes + speed * index * (12 + 2 * lanes), 880)
+        boxes, tracks = place(along, lanes), 4 * laps + lanes
+        apparent = np.vstack([boxes + offsets[tracks], place(np.array([400]), np.array([4]))])
+        found = {}
+        for d in range(3):
+            seen, jitter = random.random(5) < 0.7, random.normal(0, 0.03, apparent.shape) * unit
+            scores = random.uniform(0.5, 1, 5)
+            found[d] = Detections((apparent + jitter)[seen], np.full(seen.sum(), CAR), scores[seen])
+        listed.append(Frame(found, None if cuboids else SIZE))
+        truths.append(Truth(boxes, labels[tracks], boxes[:0], tracks))
+    return replace(street(frames, cuboids=cuboids), frames=listed, truths=truths)
+
+
+def examples_in_scenes(data):
+    """Each frame with the neighbours that it had when it was opened."""
+    scenes = Scenes(data, range(len(data.frames)))
+    return [
+        (frame := scenes.frame(index), scenes.submit(index, frame, answer))
+        for index, (_, answer) in enumerate(examples_of(data))
     ]

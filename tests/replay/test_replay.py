@@ -16,8 +16,9 @@ from fuselabel.errors import InputError
 from fuselabel.formats.replay_set import Truth, read_replay_set
 from fuselabel.fusion import FusionSettings
 from fuselabel.replay.annotator import Outcome, Verdict, correct, count, judge, total
+from fuselabel.replay.report import summarise
 from fuselabel.replay.runner import frame_order, simulate
-from tests.fusion.builders import street
+from tests.fusion.builders import street, traffic
 
 SHARED = Path(__file__).parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data is absent")
@@ -76,6 +77,28 @@ def test_the_command_compares_every_method(tmp_path):
     assert table["det-a"] == table["best-choice"] == [1, 1, 0, 0, 0, 0.5, 0]
     assert table["vote"] == [1, 1, 0, 0, 1, 0.6429, 0]
     assert (tmp_path / "effort.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_in_sequence_it_adds_copying_and_counts_identity_switches(tmp_path):
+    rows = "".join(f"s,{i},car,0,0,100,100,{track},0\n" for i, track in enumerate("aaba"))
+    truth = "scene,frame,label,x1,y1,x2,y2,track,ignore\n" + rows + "s,4,car,500,300,520,400,a,0\n"
+    frames = "scene,frame,width,height\n" + "".join(f"s,{i},640,480\n" for i in range(5))
+    write_set(tmp_path, frames=frames, truth=truth, **{"det-a": FILES["det-a"].split("\n")[0]})
+    table = run(tmp_path, "--order", "sequence")
+    assert table["copy-last"][:5] == table["learned"][:5] == [3, 2, 0, 0, 1]
+    data = read_replay_set(tmp_path)
+    steps = list(simulate(data, range(5), FusionSettings(), in_scenes=True))
+    assert "learned: 1 identity switches in 3 links" in summarise({"learned": steps}, (), data)
+
+
+def test_the_learner_never_sees_the_true_tracks():
+    data = traffic(frames=12)
+    untracked = replace(data, truths=[truth._replace(tracks=None) for truth in data.truths])
+    a, b = (
+        list(simulate(d, range(12), FusionSettings(), in_scenes=True)) for d in (data, untracked)
+    )
+    assert np.array_equal(a[-1].boxes, b[-1].boxes)
+    assert np.array_equal(a[-1].tracks, b[-1].tracks)
 
 
 def test_what_was_shown_is_written_with_its_text_intact(tmp_path):
@@ -167,3 +190,14 @@ def test_effort_on_real_detections_does_not_slip(name, effort):
     outcome = total(step.outcome for step in steps)
     assert outcome.effort <= effort
     assert outcome.flagged_share <= 0.2
+
+
+@needs_shared
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "effort"), [("kitti-camera", 0.06), ("kitti-lidar", 0.045), ("mot17-04", 0.009)]
+)
+def test_effort_in_sequence_does_not_slip(name, effort):
+    data = read_replay_set(SHARED / "data" / "replay" / name)
+    steps = simulate(data, frame_order(data, "sequence"), FusionSettings(), in_scenes=True)
+    assert total(step.outcome for step in steps).effort <= effort

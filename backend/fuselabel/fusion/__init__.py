@@ -1,7 +1,5 @@
 """Fuse several detectors' boxes into one proposal, and learn from its correction."""
 
-from fuselabel.fusion.scenes.carrying import link_tracks
-
 from fuselabel.fusion.counts import BksKey, Counts
 from fuselabel.fusion.data import (
     FRAMES_AFTER,
@@ -21,6 +19,7 @@ from fuselabel.fusion.diversity import PairCounts, mean_disagreement
 from fuselabel.fusion.engine import FIT_WINDOW, fit, propose, refit_due, warm_up
 from fuselabel.fusion.evidence import tally
 from fuselabel.fusion.learned.model import Model
+from fuselabel.fusion.scenes.carrying import link_tracks
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.tallies import Tally
 

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from fuselabel.fusion.scenes.carrying import carry_learned, fit_scenes
-from fuselabel.fusion.scenes.sightings import lay_out
-from fuselabel.fusion.scenes.voting import carry_by_vote
 
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import Bank, Correction, Detections, Detector, Frame, Neighbour, Proposal
@@ -14,6 +11,9 @@ from fuselabel.fusion.learned.forest import evaluate, flatten
 from fuselabel.fusion.learned.model import Model
 from fuselabel.fusion.learned.proposer import propose_learned
 from fuselabel.fusion.learned.training import fit_model, take_record
+from fuselabel.fusion.scenes.carrying import carry_learned, fit_scenes
+from fuselabel.fusion.scenes.sightings import lay_out
+from fuselabel.fusion.scenes.voting import carry_by_vote
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.vote import propose_by_vote
 

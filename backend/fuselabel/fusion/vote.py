@@ -1,12 +1,12 @@
 """F-SAL as published: keep what a majority found, combine the labels, flag doubt."""
 
 import numpy as np
-from fuselabel.fusion.headings import CONTESTED_SHARE, dissent_from
 
 from fuselabel.fusion.association import MAJORITY, associate
 from fuselabel.fusion.combiners import combine
 from fuselabel.fusion.counts import Counts
 from fuselabel.fusion.data import MAX_HIDDEN, NO_TRACK, Bank, Flag, Frame, Proposal
+from fuselabel.fusion.headings import CONTESTED_SHARE, dissent_from
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.fusion.stack import stack_detections
 from fuselabel.fusion.uncertainty import is_doubtful, rank_classes

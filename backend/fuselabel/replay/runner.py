@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from fuselabel.replay.scenes import Scenes
 
 from fuselabel import fusion
 from fuselabel.formats.replay_set import ReplaySet
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.replay.annotator import Outcome, correct, count, judge
+from fuselabel.replay.scenes import Scenes
 
 Order = Literal["shuffled", "sequence"]
 

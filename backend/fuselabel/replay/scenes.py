@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Scenes:
         self._gaps: dict[int, dict[int, int]] = {}
         for indices in members.values():
             numbers = _frame_numbers([data.keys[index][1] for index in indices])
-            row = sorted(zip(numbers, indices, strict=True))
+            row = list(zip(numbers, indices, strict=True))
             for place, (number, index) in enumerate(row):
                 near = row[max(place - fusion.FRAMES_BEFORE, 0) : place + 1 + fusion.FRAMES_AFTER]
                 self._gaps[index] = {other: n - number for n, other in near if other != index}
@@ -48,6 +49,7 @@ class Scenes:
 
 
 def _frame_numbers(names: Sequence[str]) -> Sequence[int]:
-    """The names if they are distinct numbers, or else the places in the list."""
+    """The names if they are rising numbers, or else the places in the list."""
     numbers = [int(name) for name in names if name.isdecimal() and len(name) < 19]
-    return numbers if len(set(numbers)) == len(names) else range(len(names))
+    rising = len(numbers) == len(names) and all(a < b for a, b in pairwise(numbers))
+    return numbers if rising else range(len(names))

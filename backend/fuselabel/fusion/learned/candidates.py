@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields
 from typing import TypeAlias
 
 import numpy as np
-from fuselabel.fusion.headings import dissent_from, follow_majority
 from scipy.special import expit
 
 from fuselabel.fusion.association import vote_keys
 from fuselabel.fusion.data import ABSTAINED, MISSED, NOT_RUN, Bank
+from fuselabel.fusion.headings import dissent_from, follow_majority
 from fuselabel.fusion.learned.grouping import (
     LEAST_CHANCE,
     group_boxes,

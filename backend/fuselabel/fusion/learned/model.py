@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from fuselabel.fusion.headings import CONTESTED_SHARE
 from scipy.special import expit
 
 from fuselabel.fusion.data import Bank, Frame
+from fuselabel.fusion.headings import CONTESTED_SHARE
 from fuselabel.fusion.learned.candidates import Candidates
 from fuselabel.fusion.learned.features import (
     PRIOR_WEIGHTS,

@@ -1,10 +1,37 @@
-"""Both methods of fusion in a scene, and the fit that learns what neighbours are worth."""
+"""Learned fusion in a scene, the fit that learns what neighbours are worth, and new links."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
 import numpy as np
+
+from fuselabel.fusion.counts import Counts
+from fuselabel.fusion.data import NO_TRACK, Bank, Correction, Frame, Proposal
+from fuselabel.fusion.learned.answers import IGNORED, claim_objects
+from fuselabel.fusion.learned.budget import SHARES
+from fuselabel.fusion.learned.candidates import BksRows, Candidates, find_candidates
+from fuselabel.fusion.learned.features import class_hypotheses, describe
+from fuselabel.fusion.learned.ledger import Ledger
+from fuselabel.fusion.learned.model import (
+    Beliefs,
+    Model,
+    Predictors,
+    ScenePredictors,
+    fitted_beliefs,
+    prior_beliefs,
+)
+from fuselabel.fusion.learned.pool import Pool, pool_frames, run_starts
+from fuselabel.fusion.learned.proposer import Sources, backing_of, decide, propose_learned
+from fuselabel.fusion.learned.reliability import assess
+from fuselabel.fusion.learned.scores import logit
+from fuselabel.fusion.learned.training import (
+    LEAST_FRAMES,
+    LEAST_OBJECTS,
+    Record,
+    fit_chance,
+    fit_cut_offs,
+)
 from fuselabel.fusion.scenes.features import PRIOR_WEIGHTS, Alone, of_candidates
 from fuselabel.fusion.scenes.judging import Case, judge, prepare
 from fuselabel.fusion.scenes.linking import link
@@ -18,36 +45,12 @@ from fuselabel.fusion.scenes.sightings import (
     sight,
 )
 from fuselabel.fusion.scenes.threads import distinct_frames, follow_frames
-
-from fuselabel.fusion.counts import Counts
-from fuselabel.fusion.data import NO_TRACK, Bank, Correction, Frame, Proposal
-from fuselabel.fusion.learned.answers import IGNORED, claim_objects
-from fuselabel.fusion.learned.candidates import BksRows, Candidates, find_candidates
-from fuselabel.fusion.learned.features import class_hypotheses, describe
-from fuselabel.fusion.learned.ledger import Ledger
-from fuselabel.fusion.learned.model import (
-    Beliefs,
-    Model,
-    Predictors,
-    ScenePredictors,
-    fitted_beliefs,
-    prior_beliefs,
-)
-from fuselabel.fusion.learned.pool import Pool, pool_frames, run_starts
-from fuselabel.fusion.learned.proposer import Sources, backing_of, decide
-from fuselabel.fusion.learned.reliability import assess
-from fuselabel.fusion.learned.scores import logit
-from fuselabel.fusion.learned.training import (
-    LEAST_FRAMES,
-    LEAST_OBJECTS,
-    Record,
-    fit_chance,
-    fit_cut_offs,
-)
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Ints
 
 MOST_FROM_A_NEIGHBOUR = 1000
+SPENT_SHARE = 0.75
+"""Of the flags. The rest is a reserve, as the next scene may be harder than all before it."""
 
 
 def carry_learned(
@@ -62,6 +65,8 @@ def carry_learned(
     case, found, pool = _study(
         [frame], {0: window}, bank, counts.ledger, counts.rows, model.predictors
     )
+    if case.threads.unrelated.any():
+        return propose_learned(frame, bank, counts, model, settings)
     members, lone = backing_of(found, pool)
     threads = case.threads
     sources = Sources(
@@ -85,6 +90,7 @@ def fit_scenes(model: Model, record: Record, bank: Bank, settings: FusionSetting
     case = _study(record.frames, windows, bank, record.ledger, record.bks, model.predictors)[0]
     frames, labels = case.threads.frames, case.classes[:, 0]
     objects, fits = claim_objects(case.boxes, labels, frames, 1, record.answers)
+    objects[case.threads.unrelated] = IGNORED
     real, judged, held_out = objects >= 0, objects != IGNORED, record.held_out[frames]
     if real.sum() < LEAST_OBJECTS:
         return model
@@ -94,6 +100,7 @@ def fit_scenes(model: Model, record: Record, bank: Bank, settings: FusionSetting
         fits=fit_chance(*evidence, real, fits, PRIOR_WEIGHTS[:, 1], held_out),
     )
     cut_offs = fit_cut_offs(judge(case, predictors), judged, predictors.real, settings)
+    cut_offs = np.interp(SPENT_SHARE * SHARES, SHARES, cut_offs)
     return msgspec.structs.replace(model, scene_predictors=predictors, scene_cut_offs=cut_offs)
 
 

@@ -6,8 +6,6 @@ As for a lone frame, *terms* go to a linear model and *traits* to trees.
 from typing import Any, NamedTuple
 
 import numpy as np
-from fuselabel.fusion.scenes.sightings import ACCEPTED, IGNORED, MEASURED, NOW, REJECTED, UNSEEN
-from fuselabel.fusion.scenes.threads import Threads
 from numpy.typing import NDArray
 
 from fuselabel.fusion.learned.features import NO_BOX, placement, sides_on_border
@@ -15,66 +13,69 @@ from fuselabel.fusion.learned.grouping import measure_rivals
 from fuselabel.fusion.learned.model import Beliefs
 from fuselabel.fusion.learned.pool import relative_sizes, run_starts
 from fuselabel.fusion.learned.scores import logit
-from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
+from fuselabel.fusion.scenes.sightings import ACCEPTED, IGNORED, MEASURED, NOW, REJECTED, UNSEEN
+from fuselabel.fusion.scenes.threads import Threads
+from fuselabel.geometry import RECTANGLE, Floats, Ints
 from fuselabel.geometry.offsets import box_offsets
 
 # The weights before anything is fitted: on the logit that there is an object, and on the logit
 # that its box then fits. A thread is *held* if it is an object in the nearest checked frame.
 HELD_TERMS = {
-    "one": (2.9, 0.7),
-    "now": (-0.7, -1.0),
+    "one": (2.4, -0.2),
+    "now": (-0.3, -0.9),
     "lift": (1.0, 0.0),
-    "fits": (2.2, 2.7),
-    "unseen": (-0.3, -0.4),
-    "ahead": (1.8, 0.8),
-    "last": (-0.4, -0.1),
-    "link": (1.2, 1.2),
-    "strays": (-0.1, 0.1),
-    "small": (0.4, 0.1),
-    "border": (-1.0, -0.1),
-    "haste": (-0.3, -1.2),
-    "overlap": (0.0, -0.7),
-    "overlap_squared": (-0.5, -0.8),
-    "in_ignored": (0.4, 0.1),
-    "vanished": (-3.2, -0.7),
-    "lost": (0.7, 0.6),
-    "outside": (-0.7, -0.9),
-    "unseen_on_border": (0.7, 0.5),
-    "unseen_speed": (-1.9, -1.7),
-    "unseen_haste": (-0.2, 1.9),
-    "first_seen": (-3.0, -1.1),
+    "fits": (1.1, 2.7),
+    "unseen": (1.2, 0.7),
+    "ahead": (1.6, 0.8),
+    "last": (0.4, -0.3),
+    "link": (1.8, 2.2),
+    "strays": (0.2, 0.5),
+    "small": (0.3, 0.1),
+    "border": (-0.4, 0.0),
+    "haste": (-0.6, -0.9),
+    "broken": (-0.9, -0.1),
+    "overlap": (-0.3, -0.8),
+    "overlap_squared": (-0.5, -0.9),
+    "in_ignored": (0.7, 0.0),
+    "vanished": (-3.3, -0.2),
+    "lost": (0.3, 0.5),
+    "outside": (-1.4, -0.5),
+    "unseen_on_border": (0.2, 0.1),
+    "unseen_speed": (-2.2, -1.8),
+    "unseen_haste": (0.3, 1.5),
+    "first_seen": (-0.4, 0.1),
+    "seen_only_once": (-2.0, -1.8),
     "measured": (-0.5, 0.5),
     "steps": (-1.7, -0.9),
 }
 OTHER_TERMS = {
-    "one": (-2.9, -0.9),
-    "now": (2.4, 0.1),
+    "one": (-3.2, -1.0),
+    "now": (2.3, 0.1),
     "lift": (2.0, 0.0),
     "fits": (0.0, 1.6),
-    "unseen": (1.0, 0.0),
-    "ahead": (2.0, 1.1),
-    "last": (-0.4, 0.0),
-    "link": (-0.9, 0.1),
-    "strays": (-0.2, -0.5),
-    "small": (0.1, 0.2),
-    "border": (0.0, -0.4),
-    "haste": (0.7, 0.4),
+    "unseen": (0.9, 0.1),
+    "ahead": (2.0, 1.2),
+    "last": (-0.4, 0.2),
+    "link": (-0.2, -0.1),
+    "strays": (-0.1, -0.2),
+    "small": (0.2, 0.2),
+    "border": (0.1, 0.3),
+    "haste": (0.6, 0.7),
+    "broken": (1.6, 0.3),
     "overlap": (-0.3, -0.1),
-    "overlap_squared": (-0.1, -0.1),
-    "in_ignored": (1.3, 0.3),
-    "rejected": (0.2, -0.2),
+    "overlap_squared": (0.7, -0.3),
+    "in_ignored": (1.1, 0.2),
+    "rejected": (-0.2, 0.0),
     "rejected_now": (-0.3, -0.2),
-    "rejected_last": (-0.7, 0.0),
-    "rejected_link": (-0.4, 0.6),
-    "rejected_haste": (0.3, 0.1),
-    "rejections": (-1.3, 0.7),
-    "ignored": (0.7, 0.2),
-    "lapsed": (0.2, 0.0),
+    "rejected_last": (-0.8, 0.1),
+    "rejected_link": (-0.1, 0.3),
+    "rejected_haste": (0.5, 0.3),
+    "rejections": (-1.2, 0.5),
+    "ignored": (0.7, 0.4),
+    "lapsed": (0.2, 0.1),
     "awaited": (3.0, 0.0),
 }
 PRIOR_WEIGHTS = np.array([*HELD_TERMS.values(), *OTHER_TERMS.values()])
-SURE_LINK = 3.0
-NEW_EVIDENCE = 0.2
 SPEED_LIMIT = 1.5
 
 
@@ -90,6 +91,7 @@ class Story(NamedTuple):
     """A thread's detections around now, as chances."""
 
     last: Floats
+    """In the nearest checked frame."""
     past: Floats
     now: Floats
     ahead: Floats
@@ -116,20 +118,13 @@ def _story(threads: Threads) -> Story:
     return Story(last, _mean(seen, last), now, _mean(chances[:, NOW + 1 :], now))
 
 
-def last_verdicts(threads: Threads) -> Ints:
+def _last_verdicts(threads: Threads) -> Ints:
     return threads.verdicts[np.arange(len(threads.frames)), threads.anchors]
-
-
-def dismissed(threads: Threads) -> Mask:
-    """No object in the last checked frame, surely the same thing, and not seen much better since."""
-    story, awaited = _story(threads), (threads.verdicts[:, NOW:] >= ACCEPTED).any(axis=1)
-    same = (threads.gains > SURE_LINK) & (story.now < story.last + NEW_EVIDENCE)
-    return (last_verdicts(threads) == REJECTED) & same & ~awaited
 
 
 def first_guess(threads: Threads) -> Floats:
     """A rough chance of an object, by which threads are ordered."""
-    verdicts, now = last_verdicts(threads), np.nan_to_num(threads.chances[:, NOW])
+    verdicts, now = _last_verdicts(threads), np.nan_to_num(threads.chances[:, NOW])
     others = np.where(verdicts == REJECTED, 0.3, 0.6) * now
     return np.where(verdicts >= ACCEPTED, 0.6 + 0.4 * now, others)
 
@@ -138,8 +133,8 @@ def describe_threads(
     threads: Threads, boxes: Floats, labels: Ints, alone: Alone, sizes: Floats
 ) -> tuple[Floats, Floats]:
     """The terms and the traits. `boxes` are the threads' as they would be shown."""
-    last, past, now, ahead = story = _story(threads)
-    verdict, sizes = last_verdicts(threads), sizes[threads.frames]
+    last, past, now, ahead = _story(threads)
+    verdict, sizes = _last_verdicts(threads), sizes[threads.frames]
     held, rejected, unseen = verdict >= ACCEPTED, verdict == REJECTED, threads.candidates < 0
     level, gain = logit(now, 0.01) / 3, threads.gains / 10
     objects = threads.verdicts >= ACCEPTED
@@ -168,6 +163,7 @@ def describe_threads(
         "small": relative_sizes(boxes) < 1,
         "border": border,
         "haste": haste,
+        "broken": 1 - threads.continuity,
         "overlap": np.maximum(rivals[:, 0], rivals[:, 1]),
         "overlap_squared": np.maximum(rivals[:, 0], rivals[:, 1]) ** 2,
         "in_ignored": threads.in_ignored,
@@ -180,6 +176,7 @@ def describe_threads(
         "unseen_speed": unseen * np.sqrt(speed),
         "unseen_haste": unseen * haste,
         "first_seen": objects.sum(axis=1) == 1,
+        "seen_only_once": unseen * (objects.sum(axis=1) == 1),
         "measured": verdict == MEASURED,
         "steps": np.log(np.maximum(threads.steps, 1)),
     }
@@ -194,14 +191,15 @@ def describe_threads(
         "lapsed": objects[:, :NOW].any(axis=1),
         "awaited": objects[:, NOW:].any(axis=1),
     }
-    held_terms, other_terms = np.array(list(of_held.values())), np.array(list(of_others.values()))
+    held_terms = np.array([of_held[name] for name in HELD_TERMS])
+    other_terms = np.array([of_others[name] for name in OTHER_TERMS])
     terms = np.concatenate([held_terms * held, other_terms * ~held]).T
     traits = [
         held_terms[1:].T,
         other_terms[len(common) :].T,
         terms @ PRIOR_WEIGHTS[:, 0],
         verdict,
-        story.past,
+        past,
         now - past,
         ahead - past,
         np.nan_to_num(threads.chances[:, NOW + 1 : NOW + 3], nan=-1),

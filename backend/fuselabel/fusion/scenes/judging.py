@@ -3,19 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
+
+from fuselabel.fusion.learned.model import Beliefs, ScenePredictors
 from fuselabel.fusion.scenes.features import (
     PRIOR_WEIGHTS,
     Alone,
     describe_threads,
-    dismissed,
     first_guess,
     of_candidates,
 )
 from fuselabel.fusion.scenes.threads import Threads
-from scipy.special import expit
-
-from fuselabel.fusion.learned.model import Beliefs, ScenePredictors
-from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
+from fuselabel.geometry import RECTANGLE, Floats, Ints
 from fuselabel.geometry.offsets import box_offsets, shift_boxes
 
 CARRIED_CLASS_CHANCE = 0.98
@@ -32,7 +31,6 @@ class Case(NamedTuple):
     classes: Ints
     class_chances: Floats
     dissent: Floats
-    dismissed: Mask
     terms: Floats
     traits: Floats
 
@@ -54,7 +52,7 @@ def prepare(threads: Threads, detected: Floats, alone: Alone, sizes: Floats) -> 
     terms, traits = describe_threads(threads, boxes, classes[:, 0], alone, sizes)
     among_members = of_candidates(own.dissent, threads.candidates, 0) * ~threads.carried
     dissent = np.maximum(threads.dissent, among_members)
-    return Case(threads, boxes, classes, class_chances, dissent, dismissed(threads), terms, traits)
+    return Case(threads, boxes, classes, class_chances, dissent, terms, traits)
 
 
 def judge(case: Case, predictors: ScenePredictors | None) -> Beliefs:
@@ -64,7 +62,7 @@ def judge(case: Case, predictors: ScenePredictors | None) -> Beliefs:
         real, fits = (
             one.predict(case.terms, case.traits, case.classes[:, 0]) for one in predictors
         )
-    real = np.where(case.dismissed, np.minimum(real, DISMISSED_CHANCE), real)
+    real = np.where(case.threads.dismissed, np.minimum(real, DISMISSED_CHANCE), real)
     return Beliefs(case.boxes, real, fits, case.classes, case.class_chances, case.dissent)
 
 

@@ -9,308 +9,324 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+
+from fuselabel.fusion.learned.scores import logit
 from fuselabel.fusion.scenes.motion import (
     COS,
     LOG_BREADTH,
     LOG_LENGTH,
+    MARK_COLUMNS,
     SIN,
     UNIT,
     X,
     Y,
     advance,
     agreed,
+    common_shift,
+    distance,
     mark_boxes,
     median,
     position,
 )
 from fuselabel.fusion.scenes.sightings import ACCEPTED, NOW, REJECTED, SLOTS, Sightings
-
-from fuselabel.fusion.data import NO_TRACK
-from fuselabel.geometry import RECTANGLE, Floats, Ints
+from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.matching import best_assignment
 
+# How far a thread may be from its guess: at any rate, and then as shares of its own move, of how
+# far others stray, and, while its velocity is unknown, outright and as a share of others' speed.
+JITTER = 0.08
+SWERVE = 0.22
+SURPRISE = 2.0
+FRESH_SPEED = 0.25
+FRESH_PACE = 0.8
+FRESH_STRETCH = 3.0
+"""How much further than that a cuboid may have gone along its heading."""
+RESHAPING = 0.1
+"""The usual change in the log of a side."""
+AGILITY = 0.7
+"""How much of a change of velocity is believed."""
 
-class Gates(NamedTuple):
-    jitter: float = 0.1
-    swerve: float = 0.25
-    fresh: float = 0.3
-    fresh_pace: float = 0.5
-    gain: float = 8.0
-    object_gain: float = 2.0
-    tail: float = 2.5
-    shape: float = 0.15
-    shape_tail: float = 2.0
-    other_class: float = 2.0
-    unlike: float = 0.4
-    weak: float = 0.4
-    lapse: float = 1.0
-    stretch: float = 2.0
-    turn: float = 1.5
-    agility: float = 0.7
-    shift_cost: float = 5.0
-    guess_cost: float = 0.5
-    surprise: float = 1.5
+# Parts of a link's log odds.
+LINK_GAIN = 7.7
+OBJECT_GAIN = 2.5
+LAPSE_COST = 2.0
+CLASS_COST = 1.5
+UNLIKE_COST = 0.2
+WEAKNESS_COST = 0.4
+TURN_COST = 2.5
+SECOND_GUESS_COST = 0.6
+DISTANCE_TAIL = 2.5
 
-
-GATES = Gates()
+UNDETECTED_CHANCE = 0.2
 CHOICES = 5
 LONGEST_LAPSE = 2
-"""How many frames a thread without an object may go unseen."""
-VOTERS = 12
-SURE = 0.5
+"""How many frames a thread without a track may go unseen."""
+SHORTEST_STEP = 1e-6
 
 
 class Links(NamedTuple):
+    """One row for each thread."""
+
     rows: Ints
-    """By thread and slot: the sighting, or -1."""
+    """By slot: the sighting, or -1."""
     tracks: Ints
     gains: Floats
     """The log odds of the link that reaches the present frame; 0 if there is none."""
-    nudges: Floats
-    """For a thread unseen now: how far along x and y the motion that others share takes it."""
     speeds: Floats
     """In the box's units for each step, before the present frame."""
-    pace: Floats
-    """The usual speed of sure threads, and how far they usually are from where expected."""
+    nudges: Floats
+    """If it is unseen now: how far along x and y the motion that others share takes it."""
+    paces: Floats
+    """The same for all: the usual speed of sure threads, and how far they stray from a guess."""
 
 
-class _Threads(NamedTuple):
+class _Seen(NamedTuple):
+    """One row for each sighting."""
+
+    marks: Floats
+    labels: Ints
+    levels: Floats
+    """The logit of its chance."""
+    sure: Mask
+    verdicts: Ints
+    tracks: Ints
+    """Numbered from 1, with 0 for none."""
+
+
+class _State(NamedTuple):
+    """One row for each thread so far."""
+
     last: Ints
     slots: Ints
-    seen: Ints
-    is_object: Ints
+    lengths: Ints
+    is_object: Mask
     velocities: Floats
     guesses: Floats
-    """Two marks for each: by its own motion, and with the motion that all share."""
+    """Two marks for the slot in hand: by its own motion, and with the motion that all share."""
     variances: Floats
+    stretches: Floats
 
 
 def link(sightings: Sightings, starts: Ints, times: Floats) -> Links:
     marks = mark_boxes(sightings.boxes)
-    marks[:, :2] -= marks[:-1, :2].sum(axis=0) / max(len(marks) - 1, 1)
-    known, numbers = np.unique(np.append(sightings.tracks, NO_TRACK), return_inverse=True)
-    chances = np.where(sightings.rows < 0, 0.2, sightings.chances).clip(0.01, 0.99)
-    perspective = sightings.boxes.shape[1] == RECTANGLE
-    rows, tracks, *rest = _link(
-        marks, sightings.labels, np.log(chances / (1 - chances)), sightings.verdicts,
-        numbers[:-1], starts, times, perspective, GATES,
-    )  # fmt: skip
-    return Links(rows, known[tracks], *rest)
+    most = len(marks)
+    marks[:, :2] -= marks[:-1, :2].sum(axis=0) / max(most - 1, 1)
+    # The blank sighting has no track, so that 0 is always the number for none.
+    known, numbers = np.unique(sightings.tracks, return_inverse=True)
+    levels = logit(np.where(sightings.rows < 0, UNDETECTED_CHANCE, sightings.chances), 0.01)
+    verdicts = sightings.verdicts
+    sure = (levels > 0) | (verdicts >= ACCEPTED)
+    seen = _Seen(marks, sightings.labels, levels, sure, verdicts, numbers)
+    state = _State(
+        *np.zeros((3, most), np.int64),
+        np.zeros(most, np.bool_),
+        np.zeros((most, 3)),
+        np.zeros((most, 2, MARK_COLUMNS)),
+        *np.zeros((2, most)),
+    )
+    links = Links(
+        np.full((most, SLOTS), -1),
+        np.zeros(most, np.int64),
+        *np.zeros((2, most)),
+        *np.zeros((2, most, 2)),
+    )
+    count = _link(seen, starts, times, sightings.boxes.shape[1] == RECTANGLE, state, links)
+    return Links(*(column[:count] for column in links._replace(tracks=known[links.tracks])))
 
 
 @kernel
 def _link(
-    marks: Floats,
-    labels: Ints,
-    levels: Floats,
-    verdicts: Ints,
-    tracks: Ints,
-    starts: Ints,
-    times: Floats,
-    perspective: bool,
-    gates: Gates,
-) -> tuple[Ints, Ints, Floats, Floats, Floats, Floats]:
-    """`tracks` are numbered from 1, with 0 for none. `levels` are the logits of the chances."""
-    most, count = len(marks), 0
-    rows = np.full((most, SLOTS), -1, np.int64)
-    track_of, thread_of = np.zeros(most, np.int64), np.full(most + 1, -1, np.int64)
-    last, slots = np.zeros(most, np.int64), np.zeros(most, np.int64)
-    seen, is_object = np.zeros(most, np.int64), np.zeros(most, np.int64)
-    velocities, guesses, variances = np.zeros((most, 3)), np.zeros((most, 2, 7)), np.zeros(most)
-    threads = _Threads(last, slots, seen, is_object, velocities, guesses, variances)
-    link_gains, nudges, speeds, pace = (
-        np.zeros(most),
-        np.zeros((most, 2)),
-        np.zeros(most),
-        np.zeros(2),
-    )
-    shared, speed, surprise = np.zeros(3), 1.0, gates.jitter
+    seen: _Seen, starts: Ints, times: Floats, perspective: bool, state: _State, links: Links
+) -> int:
+    count, thread_of = np.int64(0), np.full(len(seen.marks), -1, np.int64)
+    # The velocity that sure threads share, their speed, and how far they stray from a guess.
+    usual = np.array([0.0, 0.0, 0.0, 1.0, JITTER])
     for slot in range(SLOTS):
         first, end = starts[slot], starts[slot + 1]
-        partner = np.full(count, -1, np.int64)
-        taken = np.zeros(end - first, np.bool_)
+        if first == end and slot != NOW:
+            continue
+        partners, taken = np.full(count, -1, np.int64), np.zeros(len(seen.marks), np.bool_)
         for row in range(first, end):
-            thread = thread_of[tracks[row]]
-            if tracks[row] and thread >= 0 and partner[thread] < 0:
-                partner[thread], taken[row - first] = row, True
-        for thread in range(count):
-            mark, steps = marks[last[thread]], times[slot] - times[slots[thread]]
-            own = velocities[thread]
-            advance(mark, own, steps, perspective, guesses[thread, 0])
-            advance(
-                mark, own if seen[thread] > 1 else shared, steps, perspective, guesses[thread, 1]
-            )
-            moved = _distance(mark, guesses[thread, 0]) / max(steps, 1e-6)
-            if seen[thread] > 1:
-                spread = (gates.swerve * moved) ** 2 + (gates.surprise * surprise) ** 2
+            thread = thread_of[seen.tracks[row]]
+            if thread >= 0 and partners[thread] < 0:
+                partners[thread], taken[row] = row, True
+        _guess(seen, state, count, first, end, slot, times, usual, perspective)
+        _match(seen, state, links, partners, taken, first, end, slot)
+        _learn_motion(seen, state, links, partners, slot, times, usual, perspective)
+        for place in range(len(partners) + end - first):
+            if place < len(partners):
+                thread, row = place, partners[place]
             else:
-                spread = gates.fresh**2 + (gates.fresh_pace * speed) ** 2
-            variances[thread] = gates.jitter**2 + spread * steps**2
-            if slot == NOW:
-                speeds[thread] = moved
-        _apply_shift(threads, count, slot, marks, levels, verdicts, first, end, gates)
-
-        columns, gains = np.zeros((count, CHOICES), np.int64), np.zeros((count, CHOICES))
-        for thread in range(count):
-            lapse = slot - slots[thread] - 1
-            if partner[thread] >= 0 or (lapse > LONGEST_LAPSE and not track_of[thread]):
-                continue
-            before = last[thread]
-            base = gates.gain + gates.object_gain * is_object[thread] - gates.lapse * lapse
-            base -= math.log(variances[thread] / gates.jitter**2)
-            weakest = 0
-            for row in range(first, end):
-                if taken[row - first] or (track_of[thread] and tracks[row]):
-                    continue
-                gain = base - gates.other_class * (labels[row] != labels[before])
-                gain -= gates.unlike * abs(levels[row] - levels[before])
-                gain += gates.weak * min(levels[row], 0.0)
-                floor = gains[thread, weakest]
-                gain -= _misfit(threads, thread, marks[row], gain - floor, perspective, gates)
-                if gain > floor:
-                    columns[thread, weakest], gains[thread, weakest] = row - first, gain
-                    for choice in range(CHOICES):
-                        if gains[thread, choice] < gains[thread, weakest]:
-                            weakest = choice
-        matched = best_assignment(
-            np.arange(count + 1) * CHOICES, columns.ravel(), gains.ravel(), end - first
-        )
-
-        # By column: the velocity, the miss along x and y, its length, and the speed.
-        moves, sure, steady = np.empty((7, count)), 0, 0
-        for thread in range(count):
-            if matched[thread] >= 0:
-                partner[thread], taken[matched[thread]] = first + matched[thread], True
-                for choice in range(CHOICES):
-                    if slot == NOW and columns[thread, choice] == matched[thread]:
-                        link_gains[thread] = max(link_gains[thread], gains[thread, choice])
-            row = partner[thread]
-            if row < 0:
-                continue
-            before, steps = marks[last[thread]], max(times[slot] - times[slots[thread]], 1e-6)
-            old, new = position(before, perspective), position(marks[row], perspective)
-            agility = gates.agility if seen[thread] > 1 else 1.0
-            for axis in range(3):
-                change = (new[axis] - old[axis]) / steps - velocities[thread, axis]
-                velocities[thread, axis] += agility * change
-            if is_object[thread] or min(levels[row], levels[last[thread]]) > 0:
-                for axis in range(3):
-                    moves[axis, sure] = velocities[thread, axis]
-                moves[6, sure] = _distance(before, marks[row]) / steps
-                sure += 1
-                if seen[thread] > 1:
-                    guess = guesses[thread, 0]
-                    moves[3, steady] = marks[row, X] - guess[X]
-                    moves[4, steady] = marks[row, Y] - guess[Y]
-                    moves[5, steady] = _distance(guess, marks[row]) / steps
-                    steady += 1
-        if slot == NOW:
-            pace[0], pace[1] = median(moves[6, :sure]), median(moves[5, :steady])
-            miss_x, miss_y = agreed(moves[3, :steady]), agreed(moves[4, :steady])
-            for axis in range(3):
-                shared[axis] = agreed(moves[axis, :sure])
-            for thread in range(count):
-                mark, guess = marks[last[thread]], guesses[thread, 1]
-                advance(mark, shared, -times[slots[thread]], perspective, guess)
-                nudges[thread, 0] = miss_x if seen[thread] > 1 else guess[X] - mark[X]
-                nudges[thread, 1] = miss_y if seen[thread] > 1 else guess[Y] - mark[Y]
-        if sure:
-            speed = median(moves[6, :sure])
-            for axis in range(3):
-                shared[axis] = median(moves[axis, :sure])
-        if steady:
-            surprise = median(moves[5, :steady])
-
-        followed, newcomer = count, first
-        for thread in range(followed + end - first):
-            if thread < followed:
-                row = partner[thread]
-            else:
-                row = -1 if taken[newcomer - first] else newcomer
-                thread, newcomer, count = count, newcomer + 1, count + (row >= 0)
-            if row < 0:
-                continue
-            rows[thread, slot], last[thread], slots[thread] = row, row, slot
-            seen[thread] += 1
-            if verdicts[row] >= REJECTED:
-                is_object[thread] = verdicts[row] >= ACCEPTED
-            if tracks[row] and thread_of[tracks[row]] < 0:
-                track_of[thread], thread_of[tracks[row]] = tracks[row], thread
-    return rows[:count], track_of[:count], link_gains[:count], nudges[:count], speeds[:count], pace
+                thread, row = count, first + place - len(partners)
+                row, count = -1 if taken[row] else row, count + (not taken[row])
+            if row >= 0:
+                links.rows[thread, slot], state.last[thread], state.slots[thread] = row, row, slot
+                state.lengths[thread] += 1
+                if seen.verdicts[row] >= REJECTED:
+                    state.is_object[thread] = seen.verdicts[row] >= ACCEPTED
+                if seen.tracks[row] and thread_of[seen.tracks[row]] < 0:
+                    links.tracks[thread], thread_of[seen.tracks[row]] = seen.tracks[row], thread
+    return int(count)
 
 
 @kernel
-def _distance(a: Floats, b: Floats) -> float:
-    return math.sqrt(((a[X] - b[X]) ** 2 + (a[Y] - b[Y]) ** 2) / (a[UNIT] * b[UNIT]))
+def _guess(
+    seen: _Seen,
+    state: _State,
+    count: int,
+    first: int,
+    end: int,
+    slot: int,
+    times: Floats,
+    usual: Floats,
+    perspective: bool,
+) -> None:
+    """Where each thread should be in this slot, and how far off that may be."""
+    voters, voting = np.empty(count, np.int64), 0
+    for thread in range(count):
+        mark, steps = seen.marks[state.last[thread]], times[slot] - times[state.slots[thread]]
+        own, guesses = state.velocities[thread], state.guesses[thread]
+        known = state.lengths[thread] > 1
+        advance(mark, own, steps, perspective, guesses[0])
+        advance(mark, own if known else usual, steps, perspective, guesses[1])
+        if known:
+            spread = (SWERVE * distance(mark, guesses[0])) ** 2 + (SURPRISE * usual[4] * steps) ** 2
+        else:
+            spread = (FRESH_SPEED**2 + (FRESH_PACE * usual[3]) ** 2) * steps**2
+        state.variances[thread] = JITTER**2 + spread
+        state.stretches[thread] = 1.0 if known or perspective else FRESH_STRETCH
+        if seen.sure[state.last[thread]] and state.slots[thread] == slot - 1:
+            voters[voting], voting = thread, voting + 1
+    dx, dy = common_shift(
+        state.guesses, voters[:voting], seen.marks[first:end], seen.sure[first:end]
+    )
+    for thread in range(count):
+        state.guesses[thread, 1, X] += dx
+        state.guesses[thread, 1, Y] += dy
+
+
+@kernel
+def _match(
+    seen: _Seen,
+    state: _State,
+    links: Links,
+    partners: Ints,
+    taken: Mask,
+    first: int,
+    end: int,
+    slot: int,
+) -> None:
+    """Give the free threads the free sightings, from each one's best few."""
+    count = len(partners)
+    starts = np.zeros(count + 1, np.int64)
+    columns, gains = np.zeros(count * CHOICES, np.int64), np.zeros(count * CHOICES)
+    for thread in range(count):
+        lapse, last, weakest = slot - state.slots[thread] - 1, state.last[thread], starts[thread]
+        starts[thread + 1] = weakest + CHOICES
+        if partners[thread] >= 0 or (lapse > LONGEST_LAPSE and not links.tracks[thread]):
+            continue
+        guesses, variance = state.guesses[thread], state.variances[thread]
+        stretch, favoured = state.stretches[thread], int(state.lengths[thread] < 2)
+        base = LINK_GAIN + OBJECT_GAIN * state.is_object[thread] - LAPSE_COST * lapse
+        base -= math.log(stretch * variance / JITTER**2)
+        for row in range(first, end):
+            if taken[row] or (links.tracks[thread] and seen.tracks[row]):
+                continue
+            gain = base - min(
+                _misfit(guesses, favoured, seen.marks, row, variance, stretch),
+                _misfit(guesses, 1 - favoured, seen.marks, row, variance, stretch)
+                + SECOND_GUESS_COST,
+            )
+            gain -= CLASS_COST * (seen.labels[row] != seen.labels[last])
+            gain -= UNLIKE_COST * abs(seen.levels[row] - seen.levels[last])
+            gain += WEAKNESS_COST * min(seen.levels[row], 0.0)
+            if gain > gains[weakest]:
+                columns[weakest], gains[weakest] = row - first, gain
+                for choice in range(starts[thread], starts[thread + 1]):
+                    weakest = choice if gains[choice] < gains[weakest] else weakest
+    matched = best_assignment(starts, columns, gains, end - first)
+    for choice in range(len(gains)):
+        thread, row = choice // CHOICES, first + columns[choice]
+        if gains[choice] > 0 and matched[thread] == columns[choice]:
+            partners[thread], taken[row] = row, True
+            if slot == NOW:
+                links.gains[thread] = gains[choice]
 
 
 @kernel
 def _misfit(
-    threads: _Threads, thread: int, mark: Floats, limit: float, perspective: bool, gates: Gates
+    guesses: Floats, kind: int, marks: Floats, row: int, variance: float, stretch: float
 ) -> float:
-    """Minus the log likelihood of the mark, with heavy tails; or anything past the limit."""
-    least, variance = limit + 1, threads.variances[thread]
-    # A cuboid mostly moves along its heading.
-    stretch = 1.0 if perspective else gates.stretch
-    for kind in range(2):
-        guess = threads.guesses[thread, kind]
-        dx, dy = mark[X] - guess[X], mark[Y] - guess[Y]
-        along, across = dx * guess[COS] + dy * guess[SIN], dy * guess[COS] - dx * guess[SIN]
-        far = (along**2 / stretch + across**2 * stretch) / (3 * variance * mark[UNIT] * guess[UNIT])
-        if far > 300:
-            continue
-        reshaped = (mark[LOG_LENGTH] - guess[LOG_LENGTH]) ** 2
-        reshaped += (mark[LOG_BREADTH] - guess[LOG_BREADTH]) ** 2 / 2
-        cost = gates.tail * math.log(1 + far) + gates.guess_cost * (
-            kind != (threads.seen[thread] < 2)
-        )
-        cost += gates.shape_tail * math.log(1 + reshaped / (3 * gates.shape**2))
-        cost += gates.turn * (mark[SIN] * guess[COS] - mark[COS] * guess[SIN]) ** 2
-        least = min(least, cost)
-    return least
+    """Minus the log likelihood of a sighting, with heavy tails."""
+    dx, dy = marks[row, X] - guesses[kind, X], marks[row, Y] - guesses[kind, Y]
+    cos, sin = guesses[kind, COS], guesses[kind, SIN]
+    far = ((dx * cos + dy * sin) / stretch) ** 2 + (dy * cos - dx * sin) ** 2
+    far /= 3 * variance * marks[row, UNIT] * guesses[kind, UNIT]
+    if far > 100:
+        return np.inf
+    reshaped = (marks[row, LOG_LENGTH] - guesses[kind, LOG_LENGTH]) ** 2
+    reshaped += (marks[row, LOG_BREADTH] - guesses[kind, LOG_BREADTH]) ** 2 / 2
+    turn = marks[row, SIN] * cos - marks[row, COS] * sin
+    return float(
+        DISTANCE_TAIL * math.log(1 + far)
+        + math.log(1 + reshaped / (3 * RESHAPING**2))
+        + TURN_COST * turn**2
+    )
 
 
 @kernel
-def _apply_shift(
-    threads: _Threads,
-    count: int,
+def _learn_motion(
+    seen: _Seen,
+    state: _State,
+    links: Links,
+    partners: Ints,
     slot: int,
-    marks: Floats,
-    levels: Floats,
-    verdicts: Ints,
-    first: int,
-    end: int,
-    gates: Gates,
+    times: Floats,
+    usual: Floats,
+    perspective: bool,
 ) -> None:
-    """If the sensor jerked, one shift brings many guesses onto sightings. Try those that bring one."""
-    voters, targets = np.empty(VOTERS, np.int64), np.empty(end - first, np.int64)
-    voting, aimed = 0, 0
+    """Update the velocities of the matched threads, and from the sure ones what is usual."""
+    count, sure, steady = len(partners), 0, 0
+    # Of sure threads: the velocity and the speed. Of those that had a velocity: how far the guess
+    # was off, and its miss along x and y.
+    moves, misses = np.empty((4, count)), np.empty((3, count))
     for thread in range(count):
-        sure = threads.is_object[thread] or levels[threads.last[thread]] > 0
-        if sure and threads.slots[thread] == slot - 1 and voting < VOTERS:
-            voters[voting], voting = thread, voting + 1
-    for row in range(first, end):
-        if verdicts[row] >= ACCEPTED or levels[row] > 0:
-            targets[aimed], aimed = row, aimed + 1
-    best, best_x, best_y, dx, dy = -1.0, 0.0, 0.0, 0.0, 0.0
-    for trial in range(-1, min(voting, VOTERS // 2) * aimed):
-        if trial >= 0:
-            guess, mark = threads.guesses[voters[trial // aimed], 1], marks[targets[trial % aimed]]
-            dx, dy = mark[X] - guess[X], mark[Y] - guess[Y]
-            if _distance(guess, mark) > 6 or abs(mark[LOG_LENGTH] - guess[LOG_LENGTH]) > 0.3:
-                continue
-        support = 0.0 if trial < 0 else -gates.shift_cost / 4
-        for voter in voters[:voting]:
-            guess, nearest = threads.guesses[voter, 1], np.inf
-            for row in targets[:aimed]:
-                gap = (marks[row, X] - guess[X] - dx) ** 2 + (marks[row, Y] - guess[Y] - dy) ** 2
-                nearest = min(nearest, gap / guess[UNIT] ** 2)
-            support += 1 / (1 + nearest / (3 * gates.jitter) ** 2)
-        if support > best:
-            best, best_x, best_y = support, dx, dy
-        if best > 0.7 * voting:
-            break
-    for thread in range(count):
-        threads.guesses[thread, 1, X] += best_x
-        threads.guesses[thread, 1, Y] += best_y
+        before, guess = seen.marks[state.last[thread]], state.guesses[thread, 0]
+        steps = max(times[slot] - times[state.slots[thread]], SHORTEST_STEP)
+        if slot == NOW:
+            links.speeds[thread] = distance(before, guess) / steps
+        if partners[thread] < 0:
+            continue
+        mark, known = seen.marks[partners[thread]], state.lengths[thread] > 1
+        old, new = position(before, perspective), position(mark, perspective)
+        for axis in range(3):
+            change = (new[axis] - old[axis]) / steps - state.velocities[thread, axis]
+            state.velocities[thread, axis] += change * (AGILITY if known else 1.0)
+            moves[axis, sure] = state.velocities[thread, axis]
+        if seen.sure[state.last[thread]] and seen.sure[partners[thread]]:
+            moves[3, sure], misses[0, steady] = (
+                distance(before, mark) / steps,
+                distance(guess, mark) / steps,
+            )
+            misses[1, steady], misses[2, steady] = mark[X] - guess[X], mark[Y] - guess[Y]
+            sure, steady = sure + 1, steady + known
+    for column in range(4 if sure else 0):
+        usual[column] = median(moves[column, :sure])
+    if steady:
+        usual[4] = median(misses[0, :steady])
+    if slot == NOW:
+        shared = np.array(
+            [agreed(moves[0, :sure]), agreed(moves[1, :sure]), agreed(moves[2, :sure])]
+        )
+        miss_x, miss_y = agreed(misses[1, :steady]), agreed(misses[2, :steady])
+        for thread in range(count):
+            mark, guess = seen.marks[state.last[thread]], state.guesses[thread, 1]
+            advance(mark, shared, -times[state.slots[thread]], perspective, guess)
+            known = state.lengths[thread] > 1
+            links.nudges[thread, 0] = miss_x if known else guess[X] - mark[X]
+            links.nudges[thread, 1] = miss_y if known else guess[Y] - mark[Y]
+        links.paces[:, 0], links.paces[:, 1] = (
+            usual[3] if sure else 0.0,
+            usual[4] if steady else 0.0,
+        )

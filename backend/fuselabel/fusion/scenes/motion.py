@@ -8,19 +8,28 @@ import math
 
 import numpy as np
 
-from fuselabel.geometry import RECTANGLE, Floats
+from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.offsets import SHORTEST_SIDE
 
 # Columns of a mark, which is what linking compares of a box.
-X, Y, UNIT, LOG_LENGTH, LOG_BREADTH, COS, SIN = range(7)
+MARK_COLUMNS = 7
+X, Y, UNIT, LOG_LENGTH, LOG_BREADTH, COS, SIN = range(MARK_COLUMNS)
 FASTEST_GROWTH = 2.5
 CUBOID_UNIT = 1.5
+
+# The search for a common shift. Lengths are in units, and support in voters.
+VOTERS = 12
+LONGEST_SHIFT = 6.0
+NEAR = 0.3
+LIKE_SIZE = 0.3
+SHIFT_COST = 1.25
+ENOUGH_SUPPORT = 0.7
 
 
 @kernel
 def mark_boxes(boxes: Floats) -> Floats:
-    marks = np.zeros((len(boxes), 7))
+    marks = np.zeros((len(boxes), MARK_COLUMNS))
     for row in range(len(boxes)):
         box, mark = boxes[row], marks[row]
         if len(box) == RECTANGLE:
@@ -71,3 +80,36 @@ def agreed(values: Floats) -> float:
     for row in range(len(values)):
         strays[row] = abs(values[row] - middle)
     return middle**3 / (middle**2 + 4 * median(strays) ** 2 / (len(values) - 1))
+
+
+@kernel
+def distance(a: Floats, b: Floats) -> float:
+    """Between two marks, in their units."""
+    return math.sqrt(((a[X] - b[X]) ** 2 + (a[Y] - b[Y]) ** 2) / (a[UNIT] * b[UNIT]))
+
+
+@kernel
+def common_shift(guesses: Floats, voters: Ints, marks: Floats, sure: Mask) -> tuple[float, float]:
+    """If the sensor jerked, one shift brings many of the voters' last guesses onto sure marks.
+    Those that bring one of the first few are tried."""
+    voters = voters[:VOTERS]
+    best, best_x, best_y, dx, dy = -1.0, 0.0, 0.0, 0.0, 0.0
+    for trial in range(-1, min(len(voters), VOTERS // 2) * len(marks)):
+        if trial >= 0:
+            guess, row = guesses[voters[trial // len(marks)], -1], trial % len(marks)
+            dx, dy = marks[row, X] - guess[X], marks[row, Y] - guess[Y]
+            alike = abs(marks[row, LOG_LENGTH] - guess[LOG_LENGTH]) < LIKE_SIZE
+            if not (sure[row] and alike and distance(guess, marks[row]) < LONGEST_SHIFT):
+                continue
+        support = 0.0 if trial < 0 else -SHIFT_COST
+        for voter in voters:
+            x, y, nearest = guesses[voter, -1, X] + dx, guesses[voter, -1, Y] + dy, np.inf
+            for row in range(len(marks)):
+                if sure[row]:
+                    nearest = min(nearest, (marks[row, X] - x) ** 2 + (marks[row, Y] - y) ** 2)
+            support += 1 / (1 + nearest / (NEAR * guesses[voter, -1, UNIT]) ** 2)
+        if support > best:
+            best, best_x, best_y = support, dx, dy
+        if best > ENOUGH_SUPPORT * len(voters):
+            break
+    return best_x, best_y

@@ -9,9 +9,9 @@ before the window. Units are the box's own sides, and steps between frames.
 import math
 
 import numpy as np
-from fuselabel.fusion.scenes.sightings import ACCEPTED, MEASURED, NOW, SLOTS, Sightings
 from scipy.special import softmax
 
+from fuselabel.fusion.scenes.sightings import ACCEPTED, MEASURED, NOW, SLOTS, Sightings
 from fuselabel.geometry import RECTANGLE, Floats, Ints
 from fuselabel.geometry.arrays import kernel
 from fuselabel.geometry.offsets import SHORTEST_SIDE, box_offsets, shift_boxes
@@ -132,8 +132,11 @@ def _covariances(times: Floats) -> tuple[Floats, Floats]:
 def _list_observations(
     noise: Floats, verdict: Ints, slots: Ints, kinds: Ints
 ) -> tuple[int, int, int]:
-    """Detections, then placed boxes, then accepted ones. Returns their number, the number before
-    the accepted ones, and the slot of the last earlier box that a person placed."""
+    """Detections, then placed boxes, then accepted ones. Returns their number, how many of them
+    tell how lively the thread is, and the slot of the last earlier box that a person placed.
+
+    Accepted boxes are smooth because fusion made them so: they tell only if nothing is detected.
+    """
     seen, placed_at = 0, -1
     for slot in range(SLOTS):
         if noise[slot] > 0:
@@ -147,7 +150,7 @@ def _list_observations(
         # Placing a box overrules the accepted ones before it, unless only they show the motion.
         if verdict[slot] == ACCEPTED and (slot > placed_at or noise[slot] == 0):
             slots[seen], kinds[seen], seen = slot, ACCEPTED, seen + 1
-    return seen, fresh, placed_at
+    return seen, fresh if kinds[0] == DETECTED else seen, placed_at
 
 
 @kernel
@@ -165,17 +168,20 @@ def _hold_offset(values: Floats, slots: Ints, kinds: Ints, placed_at: int) -> No
             for column in range(columns):
                 scatter += (values[i, column] - values[j, column]) ** 2
     scatter /= detections * (detections - 1) * columns
+    offsets, pairs, largest = np.zeros(columns), 0, 0.0
+    for i in range(detections, len(kinds)):
+        for j in range(detections):
+            if slots[j] == slots[i] and slots[i] >= placed_at:
+                pairs += 1
+                for column in range(columns):
+                    offsets[column] += values[i, column] - values[j, column]
     for column in range(columns):
-        offset, pairs = 0.0, 0
-        for i in range(detections, len(kinds)):
-            for j in range(detections):
-                if slots[j] == slots[i] and slots[i] >= placed_at:
-                    offset, pairs = offset + values[i, column] - values[j, column], pairs + 1
-        if offset != 0:
-            offset /= pairs
-            offset /= 1 + (HELD_FROM**2 * scatter / offset**2) ** 4
-            for j in range(detections):
-                values[j, column] += offset
+        largest = max(largest, abs(offsets[column]) / max(pairs, 1))
+    if largest > 0:
+        share = 1 / (1 + (HELD_FROM**2 * scatter / largest**2) ** 4)
+        for j in range(detections):
+            for column in range(columns):
+                values[j, column] += share * offsets[column] / pairs
 
 
 @kernel
@@ -191,8 +197,8 @@ def _fit_level(
 ) -> None:
     """Generalised least squares by Cholesky's method, for all coordinates at once.
 
-    The likelihood is Student's, so that the scale of the noise is free, and takes only the first
-    `fresh` observations: accepted boxes are smooth because fusion made them so.
+    The likelihood takes the first `fresh` observations. It is Student's, so that the scale of the
+    noise is free.
     """
     seen, ones = len(slots), values.shape[1] - 1
     work = np.empty((seen, seen + ones + 1))

@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from fuselabel.fusion.data import Bank, Correction, Frame
 from fuselabel.fusion.headings import AGREEING_COSINE, dissent_from, follow_majority
 from fuselabel.fusion.scenes.linking import Links, link
+from fuselabel.fusion.scenes.sameness import are_unrelated, continuity, dismissed
 from fuselabel.fusion.scenes.sightings import (
     ACCEPTED,
     NOW,
@@ -20,13 +23,13 @@ from fuselabel.fusion.scenes.sightings import (
     sight,
 )
 from fuselabel.fusion.scenes.smoothing import smooth
-
-from fuselabel.fusion.data import Bank, Correction, Frame
 from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask, half_inside
 
 AWAITED_CHANCE = 0.3
 """What no detector sees now is a candidate if the next two frames show it this surely."""
 BORDER_PIXELS = 1.0
+_MIRRORED = np.where(2 * NOW - np.arange(SLOTS) < SLOTS, 2 * NOW - np.arange(SLOTS), -1)
+"""Each slot's opposite about the present, or -1."""
 
 
 class Threads(NamedTuple):
@@ -56,8 +59,11 @@ class Threads(NamedTuple):
     gains: Floats
     speeds: Floats
     paces: Floats
-    nudges: Floats
     """See `Links`."""
+    continuity: Floats
+    dismissed: Mask
+    unrelated: Mask
+    """See `sameness`."""
     dissent: Floats
     """How much of the window speaks against a cuboid's heading."""
 
@@ -124,11 +130,14 @@ def _follow(
     size: tuple[float, float] | None,
 ) -> Threads:
     anchor = window.checked[0]
-    links = _worth_judging(link(sightings, starts, window.times), sightings, window)
+    links = link(sightings, starts, window.times)
+    unrelated = are_unrelated(links.rows, sightings, window, looked)
+    links = _worth_judging(links, sightings, window)
     rows, count = links.rows, len(links.rows)
     verdicts, seen_now = sightings.verdicts[rows], rows[:, NOW] >= 0
     is_object = verdicts >= ACCEPTED
     carried = is_object.any(axis=1)
+    # The nearest slot in which it is an object, or else the nearest in which it is seen.
     remoteness = np.abs(window.times) + 1e3 * ~is_object + 1e6 * (verdicts == UNSEEN)
     nearest = rows[np.arange(count), remoteness.argmin(axis=1)]
     last_boxes = sightings.boxes[nearest]
@@ -164,13 +173,12 @@ def _follow(
         steps=np.full(count, abs(window.times[anchor])),
         gains=links.gains,
         speeds=links.speeds,
-        paces=np.tile(links.pace, (count, 1)),
-        nudges=nudges,
+        paces=links.paces,
+        continuity=np.full(count, continuity(links, sightings, anchor) if looked[NOW] else 1.0),
+        dismissed=dismissed(links, sightings, window),
+        unrelated=np.full(count, unrelated),
         dissent=dissent,
     )
-
-
-_MIRRORED = np.where(2 * NOW - np.arange(SLOTS) < SLOTS, 2 * NOW - np.arange(SLOTS), -1)
 
 
 def _worth_judging(links: Links, sightings: Sightings, window: Window) -> Links:
@@ -181,7 +189,7 @@ def _worth_judging(links: Links, sightings: Sightings, window: Window) -> Links:
     kept = (sightings.verdicts[rows[:, list(sides.values())]] >= ACCEPTED).any(axis=1)
     kept |= rows[:, NOW] >= 0
     kept |= (sightings.chances[rows[:, NOW + 1 : NOW + 3]] > AWAITED_CHANCE).all(axis=1)
-    return Links(*(column[kept] for column in links[:-1]), links.pace)
+    return Links(*(column[kept] for column in links))
 
 
 def _headings(
@@ -197,9 +205,8 @@ def _headings(
     )
     against = weights * (np.cos(opinions - yaws[:, None]) < AGREEING_COSINE)
     overruled = (against * (sightings.verdicts[rows] >= ACCEPTED)).any(axis=1)
-    return yaws, np.where(
-        carried, against[:, NOW] * ~overruled, dissent_from(yaws, opinions, weights)
-    )
+    turned = against[:, NOW] * ~overruled
+    return yaws, np.where(carried, turned, dissent_from(yaws, opinions, weights))
 
 
 def _limits(window: Window, size: tuple[float, float] | None) -> Floats:
