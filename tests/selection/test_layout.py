@@ -3,16 +3,15 @@ import pytest
 from scipy.spatial import KDTree
 
 from fuselabel import selection
-from fuselabel.selection.layout import lay_out, place
+from fuselabel.selection.layout import lay_out
 from tests.selection.shapes import blobs, drives
 
 
-def test_clusters_stand_apart_and_arrivals_join_theirs():
+def test_clusters_stand_apart():
     vectors = blobs(np.random.default_rng(0), 2100, 96, 100)
     labels = selection.cluster(vectors, 0.5)
 
-    points = lay_out(vectors[:2000])
-    points = np.concatenate([points, place(vectors[2000:], vectors[:2000], points)])
+    points = lay_out(vectors)
 
     assert (labels[KDTree(points).query(points, 20)[1]] == labels[:, None]).all()
 

@@ -146,11 +146,18 @@ def test_a_distance_equal_to_the_threshold_merges():
     assert cluster(np.eye(3), 1 - 1e-9).tolist() == [0, 1, 2]
 
 
-def test_the_screen_never_understates_a_similarity():
-    vectors = drives(np.random.default_rng(0), 600, 256, 10)
-    screen = make_screen(Clusters(vectors, 0.05, replace(CPU, tile=50)), np.arange(600))
+@pytest.mark.parametrize("threshold", [0.01, 0.03, 0.06])
+def test_the_screen_never_understates_a_similarity_or_changes_the_partition(threshold):
+    random, device = np.random.default_rng(0), replace(CPU, tile=80)
+    vectors = random.permutation(drives(random, 800, 256, 4))
+
+    screen = make_screen(Clusters(vectors, threshold, device), np.arange(800))
+
     assert screen.shape[1] <= 128
     assert (screen @ screen.T >= vectors @ vectors.T - 1e-6).all()
+    np.testing.assert_array_equal(
+        cluster(vectors, threshold, device), scipy_clusters(vectors, threshold)
+    )
 
 
 @pytest.mark.parametrize("count", [0, 1])

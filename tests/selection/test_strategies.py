@@ -150,16 +150,14 @@ def test_near_duplicates_are_grouped_the_largest_group_first(random):
 
 
 @needs_data
-def test_real_captions_and_their_images_find_each_other():
+def test_real_images_go_to_their_own_captions():
     images, captions = np.load(DATA / "embeddings/coco-captions/features_clip.npy")
     own = np.arange(500)
 
     best = selection.classify(images, captions, 5)
-    found = [selection.nearest(images, caption, 5)[0] for caption in captions[:100]]
 
     assert np.mean(best[:, 0] == own) == pytest.approx(0.552, abs=0.03)
     assert np.mean((best == own[:, None]).any(axis=1)) > 0.8
-    assert np.mean([row in rows for row, rows in enumerate(found)]) > 0.75
 
 
 @needs_data

@@ -7,7 +7,6 @@ from fuselabel.selection.linkage import cluster
 from fuselabel.selection.mix import pick_mixed
 from fuselabel.selection.pool import Images, Objects, Pool
 from fuselabel.selection.thresholds import near_duplicates, suggest_threshold
-from fuselabel.selection.vectors import nearest
 from fuselabel.selection.visled import (
     PROMPT,
     classify,
@@ -24,7 +23,6 @@ __all__ = [
     "classify",
     "cluster",
     "near_duplicates",
-    "nearest",
     "pick_closed_world",
     "pick_mixed",
     "pick_open_world",

@@ -14,7 +14,6 @@ from fuselabel.selection.vectors import (
     blocks,
     principal_parts,
     sample_rows,
-    similarities,
 )
 
 DIMENSIONS = 64
@@ -44,16 +43,6 @@ def lay_out(vectors: Vectors) -> Singles:
     low, high = points.min(axis=0), points.max(axis=0)
     scale = (1 - 2 * MARGIN) / max((high - low).max(), 1e-6)
     return np.asarray(0.5 + (points - (low + high) / 2) * scale, np.float32)
-
-
-def place(arrivals: Vectors, vectors: Vectors, points: Singles) -> Singles:
-    """Points for new rows on the map that `vectors` have at `points`, which stay where they are."""
-    if not len(vectors):
-        return lay_out(arrivals)
-    placed = np.empty((len(arrivals), 2), np.float32)
-    for block in blocks(len(arrivals), 256):
-        placed[block] = points[similarities(vectors, arrivals[block]).argmax(axis=0)]
-    return placed
 
 
 def _neighbours(parts: Singles, count: int) -> Indices:

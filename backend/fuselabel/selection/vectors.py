@@ -1,4 +1,4 @@
-"""Embeddings as directions: checking, normalising, shrinking and searching them."""
+"""Embeddings as directions: checking, normalising, comparing and shrinking them."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -53,13 +53,6 @@ def similarities(vectors: Vectors, queries: Vectors) -> Singles:
     for block in blocks(len(vectors)):
         found[block] = (vectors[block] * scale[block, None]).astype(np.float32) @ directions
     return found
-
-
-def nearest(vectors: Vectors, query: Vectors, count: int) -> tuple[Indices, Singles]:
-    """The rows most like one vector, the likest first, and their cosine similarities."""
-    found = similarities(vectors, np.reshape(query, (1, -1)))[:, 0]
-    rows = np.argsort(-found, kind="stable")[:count]
-    return rows, found[rows]
 
 
 def sample_rows(count: int, size: int) -> Indices:
