@@ -2,8 +2,10 @@ import gzip
 
 import numpy as np
 import pytest
+from sqlalchemy import update
 
 from fuselabel.formats.scan_packing import unpack_scan
+from fuselabel.server.media.models import Media
 from tests.support.api import detection, image_bytes
 from tests.support.scans import INTRINSICS, LOOKING_AHEAD, camera, road, write_video
 
@@ -35,9 +37,15 @@ def test_a_scan_reaches_the_editor_and_the_grid(api, lidar, frame):
     assert api.http.get(f"/api/media/{api.upload()}/points").status_code == 404
 
 
-def test_a_scan_stored_with_no_packed_form_opens(api, server, frame):
-    server.media.path(frame["media"], "points").unlink()
+def test_a_scan_stored_as_its_original_alone_gets_its_other_forms(api, server, lidar, frame):
+    api.push(lidar, [frame])
+    for version in ("points", "thumbnail"):
+        server.media.path(frame["media"], version).unlink()
+    with server.database.write() as session:
+        session.execute(update(Media).values(thumbnail_bounds=None))
     assert len(shown_points(api, frame["media"])) == len(road())
+    assert api.http.get(f"/api/media/{frame['media']}/thumbnail").is_success
+    assert api.frames(lidar)[0]["bounds"]
 
 
 def test_a_calibration_can_be_pushed_later_and_mended(api, lidar, frame):

@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from fuselabel.errors import NotFoundError
 from fuselabel.server.fields import FrameName
 from fuselabel.server.media import service
-from fuselabel.server.media.scans import packed_scan_path
+from fuselabel.server.media.scans import packed_scan_path, restore_thumbnail
 from fuselabel.server.web.dependencies import CurrentServer, MediaId
 
 router = APIRouter(tags=["media"])
@@ -58,7 +58,10 @@ def get_points(media_id: MediaId, server: CurrentServer) -> FileResponse:
 
 @router.get("/media/{media_id}/thumbnail", response_class=FileResponse)
 def get_thumbnail(media_id: MediaId, server: CurrentServer) -> FileResponse:
-    return _file(server.media.path(media_id, "thumbnail"), "image/jpeg")
+    path = server.media.path(media_id, "thumbnail")
+    if not path.exists():
+        restore_thumbnail(server.database, media_id=media_id)
+    return _file(path, "image/jpeg")
 
 
 @router.get("/media/{media_id}/original", response_class=FileResponse)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import NotFoundError
@@ -11,6 +12,7 @@ from fuselabel.formats.scan_packing import Points, pack_scan, unpack_scan
 from fuselabel.formats.scan_thumbnails import draw_from_above
 from fuselabel.formats.scans import read_scan
 from fuselabel.points.ground import heights_above_ground
+from fuselabel.server.database.connection import Database
 from fuselabel.server.media.models import Media
 from fuselabel.server.media.store import MediaStore, store_of
 
@@ -34,15 +36,28 @@ def prepare_scan(store: MediaStore, *, media_id: str, content: bytes) -> dict[st
 
 
 def packed_scan_path(session: Session, *, media_id: str) -> Path:
-    """Scans that were stored with no packed form get one now."""
+    """A scan that has no packed form gets one now."""
     store = store_of(session)
-    path, original = store.path(media_id, "points"), store.path(media_id, "original")
+    path = store.path(media_id, "points")
     if not path.exists():
-        media = session.get(Media, media_id)
-        if media is None or media.kind != "lidar" or not original.exists():
-            raise NotFoundError(f"There is no scan with the id {media_id}.")
-        prepare_scan(store, media_id=media_id, content=original.read_bytes())
+        scan = read_scan(_original(session, media_id))
+        store.write(media_id, "points", pack_scan(scan, heights_above_ground(scan.xyz)))
     return path
+
+
+def restore_thumbnail(database: Database, *, media_id: str) -> None:
+    with database.read() as session:
+        store, content = store_of(session), _original(session, media_id)
+    values = prepare_scan(store, media_id=media_id, content=content)
+    with database.write() as session:
+        session.execute(update(Media).where(Media.id == media_id).values(values))
+
+
+def _original(session: Session, media_id: str) -> bytes:
+    media, path = session.get(Media, media_id), store_of(session).path(media_id, "original")
+    if media is None or media.kind != "lidar" or not path.exists():
+        raise NotFoundError(f"There is no such file for the media id {media_id}.")
+    return path.read_bytes()
 
 
 def load_points(session: Session, media_id: str) -> Points:
