@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from fuselabel.cli.exporting import export
 from fuselabel.cli.importing import import_files
 from fuselabel.errors import InputError
+from fuselabel.formats.lidar_folders import recognise
 from fuselabel.server.learning.models import Lesson
 from tests.support.api import drawn
 from tests.support.datasets import (
@@ -17,6 +18,7 @@ from tests.support.datasets import (
     CAR_ROW,
     DATA,
     assert_same_labels,
+    exported,
     imported,
     kitti_object_files,
     kitti_tracking_files,
@@ -79,6 +81,45 @@ def test_a_files_track_never_joins_one_begun_in_the_editor(api, server, tmp_path
     assert tracks == [[100_007], [], [100_007], [7]]
     assert counts(imported(api, project, labels, "0003.txt")) == (0, 3, 0, 0, 0)
     assert counts(imported(api, project, labels, "0004.txt")) == (0, 0, 0, 1, 0)
+
+
+@on_sqlite
+def test_tracks_stay_whole_when_an_export_comes_back_corrected(api):
+    project = api.create_project(kind="lidar", detectors=[])
+    frames = [{"name": f"{n}.bin", "scene": "0001", "index": n} for n in range(4)]
+    checked = [frame | {"objects": [("car", CAR_BOX, {"track": 1})]} for frame in frames]
+    label_frames(api, project, checked[:2])
+    files = exported(api, project, "kitti-tracking")
+    label_frames(api, project, checked[2:])
+    name = "training/label_02/0001.txt"
+    files[name] = files[name].replace(b" 10.000000 ", b" 10.300000 ")
+    assert imported(api, project, files, overwrite=True)["imported"] == 2
+    assert [car["track"] for [car] in labels_of(api, project)] == [1] * 4
+
+
+def test_a_files_track_never_joins_one_in_a_draft(api):
+    project = api.create_project(kind="lidar", detectors=[])
+    label_frames(api, project, [{"name": f"{n}.bin", "scene": "0001"} for n in range(2)])
+    draft = {"base_revision": 0, "base_version": 0, "writer": str(uuid.uuid4()), "sequence": 1}
+    draft["objects"] = [drawn("person", VAN_BOX) | {"track": 1}]
+    api.call("PUT", f"/frames/{api.frames(project)[1]['id']}/draft", draft)
+    imported(api, project, {"label_02/0001.txt": f"0 1 {CAR_ROW}", "calib/0001.txt": CALIBRATION})
+    assert labels_of(api, project)[0][0]["track"] == 100_001
+
+
+@on_sqlite
+def test_the_gaps_of_an_exported_drive_stay_unchecked(api, server, tmp_path):
+    folder = write_files(tmp_path / "kitti", kitti_tracking_files("training/", labels=False))
+    project = project_of(api, server, folder)
+    first, *_, last = api.frames(project)
+    api.post(f"/projects/{project}/classes", {"name": "Car"})
+    for frame in (first, last):
+        api.submit(api.open(frame["id"]), [drawn("Car", CAR_BOX)])
+    write_files(folder, exported(api, project, "kitti-tracking"))
+    for top in (folder, folder / "training"):
+        assert [frame.objects is not None for frame in recognise(top).frames()] == [1, 0, 0, 1]
+    import_files(folder / "training" / "label_02", data=server.settings.data_dir)
+    assert len(labels_of(api, project)) == 2
 
 
 def test_results_go_to_a_detector_and_never_pass_for_labels(api, server, tmp_path):

@@ -51,14 +51,22 @@ def import_files(
         user_id=server.administrator_id,
         source=source,
         options=options,
-        # KITTI's calib folder lies beside that of the labels.
-        folder=source.parent if source.is_dir() else source.parent.parent,
+        folder=_surroundings(source),
     )
     for line in _describe(report):
         # File names come from anywhere, and must not steer the terminal.
         print("".join(c if c.isprintable() else "?" for c in line))
     if report.errors or not (report.imported or report.unchanged or report.kept):
         raise typer.Exit(1)
+
+
+def _surroundings(source: Path) -> Path:
+    """KITTI's calib folder lies beside that of the labels, and an export's frames.csv above it."""
+    from fuselabel.formats.manifest import read_manifest
+
+    home = source if source.is_dir() else source.parent
+    above = home.parent.parent
+    return above if home.name.startswith("label_") and read_manifest(above) else home.parent
 
 
 def _describe(report: "ImportReport") -> list[str]:

@@ -1,8 +1,11 @@
 """A KITTI object or tracking folder, with or without its training and testing halves."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +18,7 @@ from fuselabel.formats.kitti.calibration import KittiCalibration
 from fuselabel.formats.kitti.oxts import read_oxts
 from fuselabel.formats.kitti.rows import (
     Row,
+    covered_frames,
     dont_care_rectangles,
     read_object_rows,
     read_tracking_rows,
@@ -83,6 +87,7 @@ class Split:
     rows: dict[Path, list[Row]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.half = name if (name := self.root.resolve().name) in SPLITS else SPLITS[0]
         self.labels = self._files(("label_2", "label_02"), TEXT)
         self.calibrations = self._files(("calib",), TEXT)
         self.oxts = self._files(("oxts",), TEXT)
@@ -119,7 +124,7 @@ class Split:
         stem = stem_of(scan.name)
         index = (int(stem) if stem.isdecimal() else position) if drive else None
         rows, objects = self.rows.get(scan), None
-        kept: dict[str, Any] = {"split": self.root.name if self.root.name in SPLITS else SPLITS[0]}
+        kept: dict[str, Any] = {"split": self.half}
         if calibration is None:
             self.notes.add("Without a file in calib/, photos and labels are left out", "frame")
         else:
@@ -163,24 +168,23 @@ class Split:
         return world_from_lidar
 
     def _read_labels(self) -> None:
-        tracking = lru_cache(1)(
-            lambda drive: self._read(self.labels.get(drive), read_tracking_rows)
-        )
-        listed = {(entry.file, entry.number) for entry in read_manifest(self.folder)}
-        for drive, scan in self.scans:
-            stem = stem_of(scan.name)
+        # An export's list lies above its halves, and only one of those may have been opened.
+        top = self.root.resolve().parent if self.root.resolve().name in SPLITS else self.root
+        listed = defaultdict(set)
+        for entry in read_manifest(top):
+            listed[entry.file].add(entry.number)
+        for drive, members in groupby(self.scans, key=itemgetter(0)):
+            stems = {scan: stem_of(scan.name) for _, scan in members}
             if drive is None:
-                rows = self._read(self.labels.get(stem), read_object_rows)
-            elif (by_frame := tracking(drive)) is not None and stem.isdecimal():
-                # A frame with no row is empty, unless the file stops short of it.
-                number = int(stem)
-                exported = (name_below(self.folder, self.labels[drive]), number) in listed
-                covered = exported or number in by_frame or number < max(by_frame, default=0)
-                rows = by_frame.get(number, []) if covered else None
-            else:
-                rows = None
-            if rows is not None:
-                self.rows[scan] = rows
+                files = {scan: self.labels.get(stem) for scan, stem in stems.items()}
+                found = {scan: self._read(path, read_object_rows) for scan, path in files.items()}
+                self.rows |= {scan: rows for scan, rows in found.items() if rows is not None}
+            elif (by_frame := self._read(self.labels.get(drive), read_tracking_rows)) is not None:
+                file = f"{self.half}/label_02/{drive}.txt"
+                covered = covered_frames(by_frame, listed[file])
+                for scan, stem in stems.items():
+                    if stem.isdecimal() and int(stem) in covered:
+                        self.rows[scan] = by_frame.get(int(stem), [])
 
     def _files(self, folders: Sequence[str], suffixes: frozenset[str]) -> dict[str, Path]:
         """By path below their folder, without the extension."""

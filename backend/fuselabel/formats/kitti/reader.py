@@ -11,6 +11,7 @@ from fuselabel.formats.kitti.calibration import KittiCalibration, main_camera
 from fuselabel.formats.kitti.rows import (
     NUMBERS_PER_ROW,
     Row,
+    covered_frames,
     dont_care_rectangles,
     is_number,
     read_object_rows,
@@ -57,10 +58,10 @@ def read_tracking_files(reading: Reading, paths: Sequence[Path]) -> Iterator[Lab
             by_frame = read_tracking_rows(path)
             ids = frames.of_scene([path.stem], path.as_posix())
             reading.no_frame_for(path, len(by_frame.keys() - ids.keys()))
-            calibration, last = _calibration_beside(reading, path), max(by_frame, default=-1)
+            calibration = _calibration_beside(reading, path)
+            covered = covered_frames(by_frame, ids.keys() if is_export else ())
             for number, frame_id in ids.items():
-                # A frame with no row is empty, unless the file stops short of it.
-                if is_export or number <= last:
+                if number in covered:
                     rows = by_frame.get(number, [])
                     yield _placed(reading, frames.load(frame_id), rows, calibration)
 
@@ -76,8 +77,8 @@ def _first_row(path: Path) -> list[str] | None:
 
 
 def _as_exported(reading: Reading) -> tuple[FrameFinder, bool]:
-    homes = (path.parent for path in reading.files if path.name == MANIFEST)
-    listed = [entry for home in homes for entry in read_manifest(home)]
+    homes = {reading.folder, *(path.parent for path in reading.files if path.name == MANIFEST)}
+    listed = [entry for home in sorted(homes) for entry in read_manifest(home)]
     return (reading.frames.as_listed(listed), True) if listed else (reading.frames, False)
 
 

@@ -1,7 +1,7 @@
 """The rows of KITTI's label and result files."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +49,14 @@ def read_tracking_rows(path: Path) -> dict[int, list[Row]]:
         frames[int(frame)].append(_row(words[2:], line, int(track)))
     _whole([row for rows in frames.values() for row in rows])
     return dict(frames)
+
+
+def covered_frames(by_frame: Collection[int], listed: Collection[int]) -> Container[int]:
+    """The frames that a tracking file labels, if only as empty.
+
+    An export lists them. In any other file, they are all up to the last that has a row.
+    """
+    return {*listed, *by_frame} if listed else range(max(by_frame, default=-1) + 1)
 
 
 def is_number(word: str) -> bool:

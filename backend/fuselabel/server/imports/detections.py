@@ -18,7 +18,7 @@ from fuselabel.server.detectors.schemas import DetectorChange, DetectorOut, NewD
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
-from fuselabel.server.imports.labels import batches
+from fuselabel.server.imports.batching import batches
 from fuselabel.server.imports.schemas import ImportReport
 from fuselabel.server.imports.vocabulary import as_name
 from fuselabel.server.media.scans import load_points

@@ -4,8 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
-from uuid import UUID
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from sqlalchemy import exists, select
@@ -13,12 +12,13 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError, describe
 from fuselabel.formats.dataset import LabelledObject, Notes
-from fuselabel.formats.matching import token_of
 from fuselabel.server.database.connection import Database
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError
+from fuselabel.server.imports.batching import batches
 from fuselabel.server.imports.revisions import lock_undrafted, submit_imported
 from fuselabel.server.imports.schemas import ImportReport
+from fuselabel.server.imports.tracks import TRACK_SHIFT, foreign_tracks, imported_id
 from fuselabel.server.imports.vocabulary import as_name, class_ids_of, declare
 from fuselabel.server.labelling.models import Draft, Revision, StoredObject
 from fuselabel.server.labelling.objects import check_objects
@@ -27,14 +27,9 @@ from fuselabel.server.labelling.schemas import Save
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.scenes.tracks import check_once_each
 
-FRAMES_PER_READ = 500
 FRAMES_PER_TRANSACTION = 50
-# A file's track that has the number of one begun in the editor moves up by this much.
-TRACK_SHIFT = 100_000
 SAME_WITHIN = 1e-3
 HAS_DRAFT = exists().where(Draft.frame_id == Frame.id)
-
-Item = TypeVar("Item")
 
 
 class Target(NamedTuple):
@@ -65,16 +60,18 @@ def import_labels(
             )
     for scene, targets in by_scene.items():
         with database.snapshot() as session:
-            taken = work.tracks_begun_here(session, scene, {target.id for target in targets})
+            taken = foreign_tracks(
+                session,
+                project_id=project_id,
+                scene=scene,
+                incoming=work.incoming,
+                replaced={target.id for target in targets},
+            )
         for batch in batches(targets, FRAMES_PER_TRANSACTION):
             with database.write() as session:
                 work.write(session, batch, taken)
     work.report.notes = list(work.notes)
     return work.report
-
-
-def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 @dataclass
@@ -84,7 +81,7 @@ class LabelImport:
     classes: Sequence[str]
     frames: Mapping[str, Sequence[LabelledObject]]
     class_ids: Sequence[int | None] = ()
-    unchanged: set[int] = field(default_factory=set)
+    incoming: dict[int, Sequence[LabelledObject]] = field(default_factory=dict)
     report: ImportReport = field(default_factory=ImportReport)
     notes: Notes = field(default_factory=Notes)
 
@@ -92,7 +89,7 @@ class LabelImport:
         """The frames to write, by scene. The others go into the report."""
         self.class_ids = class_ids_of(load_setup(session, project_id=self.project_id), self.classes)
         by_scene, report = defaultdict(list), self.report
-        for names in batches(list(self.frames), FRAMES_PER_READ):
+        for names in batches(list(self.frames)):
             query = (
                 select(
                     Frame.id, Frame.name, Frame.revision, Frame.scene, HAS_DRAFT, Revision.objects
@@ -102,37 +99,16 @@ class LabelImport:
                 .order_by(Frame.id)
             )
             for frame_id, name, revision, scene, has_draft, latest in session.execute(query):
+                self.incoming[frame_id] = self.frames[name]
                 if revision and self._are_same(self.frames[name], latest):
-                    self.unchanged.add(frame_id)
+                    report.unchanged += 1
                 elif has_draft:
                     report.kept.append(FrameError(name, "someone has a draft of it"))
                 elif revision and not overwrite:
                     report.kept.append(FrameError(name, "it was submitted with other labels"))
                 else:
                     by_scene[scene].append(Target(frame_id, name, revision))
-        report.unchanged = len(self.unchanged)
         return by_scene
-
-    def tracks_begun_here(
-        self, session: Session, scene: str | None, replaced: Collection[int]
-    ) -> set[int]:
-        """The scene's tracks that came from no file, and that this one knows nothing of."""
-        if scene is None:
-            return set()
-        own, shared = set(), set()
-        query = select(Frame.id, Revision.objects).join(Revision, IS_LATEST)
-        query = query.where(Frame.project_id == self.project_id, Frame.scene == scene)
-        for frame_id, objects in session.execute(
-            query.execution_options(yield_per=FRAMES_PER_READ)
-        ):
-            for entry in objects:
-                if (track := entry.get("track")) is None:
-                    continue
-                if frame_id in self.unchanged or entry["id"] == _object_id(frame_id, track):
-                    shared.add(track)
-                elif frame_id not in replaced:
-                    own.add(track)
-        return own - shared
 
     def write(self, session: Session, targets: Sequence[Target], taken: Collection[int]) -> None:
         frames, scene = lock_undrafted(session, frame_ids=[target.id for target in targets])
@@ -169,7 +145,7 @@ class LabelImport:
                 track += TRACK_SHIFT
             objects.append(
                 {
-                    "id": _object_id(target.id, f"#{position}" if track is None else track),
+                    "id": imported_id(target.id, f"#{position}" if track is None else track),
                     "class_id": None if entry.label is None else self.class_ids[entry.label],
                     "ignore": entry.label is None,
                     "box": entry.box,
@@ -188,11 +164,6 @@ class LabelImport:
             and _same_box(entry.box, old["box"])
             for (entry, track), old in zip(_with_tracks(found), stored, strict=True)
         )
-
-
-def _object_id(frame_id: int, key: int | str) -> str:
-    """Also tells, later, that the object came from a file."""
-    return str(UUID(token_of("imported", frame_id, key)))
 
 
 def _with_tracks(objects: Sequence[LabelledObject]) -> Iterator[tuple[LabelledObject, int | None]]:
