@@ -5,7 +5,7 @@ import numpy as np
 from fuselabel.fusion.learned.pool import relative_sizes
 from fuselabel.fusion.scenes.linking import Links
 from fuselabel.fusion.scenes.sightings import ACCEPTED, NOW, REJECTED, SLOTS, Sightings, Window
-from fuselabel.geometry import Ints, Mask
+from fuselabel.geometry import Ints, Mask, match_boxes
 from fuselabel.geometry.offsets import box_offsets
 
 SURE_CHANCE = 0.5
@@ -46,14 +46,22 @@ def dismissed(links: Links, sightings: Sightings, window: Window) -> Mask:
     """Threads that were no object when last judged, and are not seen much better now."""
     checked = links.rows[:, window.checked]
     then = checked[np.arange(len(checked)), (checked >= 0).argmax(axis=1)]
-    rejected = sightings.verdicts[checked] == REJECTED
-    best = (sightings.chances[checked] * rejected).max(axis=1)
+    then[then < 0] = _rejected_in_place(links.rows[then < 0, NOW], sightings)
+    judged = np.column_stack([checked, then])
+    best = (sightings.chances[judged] * (sightings.verdicts[judged] == REJECTED)).max(axis=1)
     # An object in a checked frame on the other side has only just come or gone.
     opposite = [slot for slot in window.checked if (slot < NOW) != (window.checked[0] < NOW)]
     awaited = (sightings.verdicts[links.rows[:, opposite]] >= ACCEPTED).any(axis=1)
     no_better = sightings.chances[links.rows[:, NOW]] < best + NEW_EVIDENCE
     turned_down = (sightings.verdicts[then] == REJECTED) & _surely_same(links, sightings, then)
     return np.asarray(turned_down & no_better & ~awaited)
+
+
+def _rejected_in_place(now: Ints, sightings: Sightings) -> Ints:
+    """A false alarm that flickers may be unseen too long to be linked, but returns to its place."""
+    rejected = (sightings.verdicts == REJECTED).nonzero()[0]
+    partners = match_boxes(sightings.detected[now], sightings.detected[rejected])[0]
+    return np.append(rejected, -1)[partners]
 
 
 def _surely_same(links: Links, sightings: Sightings, then: Ints) -> Mask:
