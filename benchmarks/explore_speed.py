@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 from fastapi.testclient import TestClient
 from playwright.sync_api import Page, sync_playwright
-from sqlalchemy import insert
+from sqlalchemy import delete, insert
 
 from fuselabel.server.accounts.models import CredentialKind
 from fuselabel.server.accounts.service import issue_secret
@@ -132,8 +132,11 @@ def time_calls(server: Server, api: Api, count: int, jobs: bool) -> dict[str, fl
     call("withdraw 10%", "POST", f"{first}/withdraw", repeats=1)
     if jobs:
         compute("default")
+        with server.database.write() as session:
+            session.execute(delete(Map))
         api.post(f"{PROJECT}/map", {})
         times["job: map"] = milliseconds(lambda: draw_map(server.database, 1), 1)
+        assert api.get(f"{PROJECT}/map")["summary"]
         compute("open-world")
     return times
 
