@@ -61,8 +61,7 @@ def fill(server: Server, api: Api, length: int, checked: int) -> tuple[int, int]
     labels = Submission.model_validate({"base_revision": 0, "objects": objects})
     with server.database.write() as session:
         for frame_id in range(first, first + checked):
-            user_id = server.administrator_id
-            submit(session, frame_id=frame_id, user_id=user_id, submission=labels, imported=True)
+            submit(session, frame_id=frame_id, user_id=server.administrator_id, submission=labels)
     return project, first
 
 

@@ -84,9 +84,10 @@ def test_a_correction_is_carried_to_a_frame_that_was_fetched_ahead(scene, page):
     expect(editor.rows).to_contain_text(["car1carried"])
     editor.click(middle(car_at(3)))
     editor.choose_class("truck")
+    editor.press("q")
     editor.submit()
     scene.wait_at(4)
-    expect(editor.rows).to_contain_text(["truck1carried"])
+    expect(editor.rows).to_contain_text(["truck1carriedoccluded"])
     expect(page.get_by_role("region", name="Timeline")).to_contain_text("4 of 8 submitted")
     editor.press("d")
     scene.wait_at(3)
@@ -180,6 +181,7 @@ def test_a_pasted_copy_never_shares_a_track_with_its_original(scene):
     editor.press("Control+c", "Control+v")
     assert [entry["track"] for entry in editor.submit()] == [1, None]
     assert scene.stored("track")[2] == [1, 2]
+    expect(scene.track).to_have_text("car 2")
 
 
 def test_a_cuboid_is_followed_through_a_scene_and_given_one_size(api, page):

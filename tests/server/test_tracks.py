@@ -1,5 +1,6 @@
 import math
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -53,10 +54,11 @@ def test_a_correction_reaches_the_next_frame_even_if_that_was_open(api, project)
     push_scene(api, project, "a", range(3))
     first, second, third = (api.next(project) for _ in range(3))
     save_draft(api, third, as_proposed(third))
-    api.submit(first, [as_proposed(first)[0] | {"label": "truck"}])
+    api.submit(first, [as_proposed(first)[0] | {"label": "truck", "attributes": {"parked": True}}])
     second = api.open(second["frame"]["id"])
     [car] = second["objects"]
     assert (car["label"], car["track"], car["origin"]) == ("truck", 1, "carried")
+    assert car["attributes"] == {"parked": True}
     api.submit(second)
     [car] = api.open(second["frame"]["id"])["objects"]
     assert (car["track"], car["origin"], car["keyframe"]) == (1, "carried", False)
@@ -114,6 +116,17 @@ def test_changing_checked_frames_is_confirmed_once_and_on_a_fresh_base(api, ids)
     assert put_edit(api, ids[2], body, edit_id).status_code == 409
     assert played(api, ids[0], "class_id")[:4] == [[2], [2], [2], []]
     assert [api.open(i)["frame"]["revision"] for i in ids] == [2, 2, 2, 2, 0, 0]
+
+
+def test_of_an_edit_and_a_submission_at_once_exactly_one_wins(api, colleague, ids):
+    body = previewed(api, ids[0], kind="class", track=1, label="truck")
+    emptied = {"base_revision": 1, "objects": []}
+    with ThreadPoolExecutor(2) as pool:
+        edit = pool.submit(put_edit, api, ids[0], body)
+        save = pool.submit(colleague.http.put, f"/api/frames/{ids[3]}/annotation", json=emptied)
+    outcome = edit.result().status_code, save.result().status_code
+    expected = {(200, 409): [[2]] * 4, (409, 200): [[0], [0], [0], []]}
+    assert played(api, ids[0], "class_id")[:4] == expected[outcome]
 
 
 def test_an_edit_teaches_what_the_same_labels_would_have(api, project, ids):

@@ -103,7 +103,7 @@ def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
         **entry,
         "label": setup.class_names[entry["class_id"]],
         "ignore": False,
-        "attributes": {},
+        "attributes": entry.get("attributes", {}),
         "confirmed": False,
         "keyframe": False,
         "origin": Origin(entry.get("origin", Origin.PROPOSED)),

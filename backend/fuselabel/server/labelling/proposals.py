@@ -19,6 +19,7 @@ from fuselabel.server.frames.preview import pack_preview, store_previews
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.models import Origin, Proposal
+from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.labelling.schemas import ProposedObject, Source
 from fuselabel.server.learning.knowledge import Knowledge, current_knowledge
 from fuselabel.server.projects.setup import Setup, load_setup
@@ -56,19 +57,18 @@ def propose_afresh(
     """
     renew_cues(session, setup=setup, frames=[frame])
     evidence = load_evidence(session, setup=setup, frames=[frame])
-    interpolated = []
-    if frame.scene is not None:
-        windows = {frame.id: window_of(session, frame=frame)}
+    if window := window_of(session, frame=frame):
         evidence = with_neighbours(
-            session, setup=setup, windows=windows, evidence=evidence, corrections={}
+            session, setup=setup, windows={frame.id: window}, evidence=evidence, corrections={}
         )
-        interpolated = interpolated_boxes(session, frame_ids=[frame.id])[frame.id]
     with current_knowledge(session, project_id=setup.id) as knowledge:
         fused = _fuse(setup, knowledge, evidence[frame.id])
         model_is_outdated = knowledge.claim_refit()
     objects = _spell_out(setup, frame.id, evidence[frame.id], fused)
     shown = list(compress(objects, fused.shown))
-    overlay(frame.id, shown, interpolated)
+    if window:
+        overlay(frame.id, shown, interpolated_boxes(session, frame_ids=[frame.id])[frame.id])
+        _carry_attributes(session, [*objects, *shown], frame, window)
     in_use = tracks_of(shown)
     candidates = [e for e in compress(objects, ~fused.shown) if e["track"] not in in_use]
     if kept is None:
@@ -82,6 +82,23 @@ def propose_afresh(
     if model_is_outdated:
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
     return Proposal(**values)
+
+
+def _carry_attributes(
+    session: Session, objects: list[ProposedObject], frame: Frame, window: list[Frame]
+) -> None:
+    """From the track's nearest checked box; an earlier one comes before any later one."""
+    step = window.index(frame)
+    nearest_last = [one.id for one in (*window[:step:-1], *window[:step]) if one.revision]
+    stored = latest_objects(session, frame_ids=nearest_last)
+    known = {
+        (entry.get("track"), entry["class_id"]): entry["attributes"]
+        for frame_id in nearest_last
+        for entry in stored[frame_id]
+    }
+    for entry in objects:
+        if entry["track"] is not None and (found := known.get((entry["track"], entry["class_id"]))):
+            entry["attributes"] = found
 
 
 def _unlike(

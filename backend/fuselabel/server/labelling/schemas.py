@@ -97,6 +97,7 @@ class ProposedObject(Evidence):
     track: NotRequired[int | None]
     origin: NotRequired[Origin]
     """Only if it is carried or interpolated."""
+    attributes: NotRequired[dict[str, bool | int | float | str]]
 
 
 class DraftObject(EditedObject):

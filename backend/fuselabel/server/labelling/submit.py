@@ -28,10 +28,7 @@ from fuselabel.server.scenes.models import Scene
 from fuselabel.server.scenes.neighbours import frames_beside, with_neighbours
 
 
-def submit(
-    session: Session, *, frame_id: int, user_id: int, submission: Submission, imported: bool = False
-) -> int:
-    """`imported` labels keep the tracks that they have, get no others, and replace no draft."""
+def submit(session: Session, *, frame_id: int, user_id: int, submission: Submission) -> int:
     frame, scene = lock_with_scene(session, frame_id=frame_id)
     setup = load_setup(session, project_id=frame.project_id)
     objects = check_objects(setup, submission.objects)
@@ -46,23 +43,20 @@ def submit(
             raise stale_base(frame, submission.base_revision)
         return submission.base_revision + 1
 
-    if not imported:
-        remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
+    remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
     proposal = session.get(Proposal, frame_id)
     last = latest_objects(session, frame_ids=[frame_id])[frame_id] if frame.revision else []
     if scene:
         tracks.check_once_each(objects)
         tracks.reserve_given(scene, objects)
-    if not imported:
-        proposed = [*proposal.candidates, *proposal.shown] if proposal else []
-        tracks.inherit_tracks(objects, [*proposed, *last])
+    proposed = [*proposal.candidates, *proposal.shown] if proposal else []
+    tracks.inherit_tracks(objects, [*proposed, *last])
     stored = with_origins(objects, proposal, last)
     evidence = load_evidence(session, setup=setup, frames=[frame])[frame_id]
     if scene:
         window = _window(session, frame)
         _outdate_proposals(session, window)
-        if not imported:
-            _link(session, setup, scene, stored, {frame_id: window}, {frame_id: evidence})
+        _link(session, setup, scene, stored, {frame_id: window}, {frame_id: evidence})
     frame.status = FrameStatus.DONE
     frame.leased_by = frame.leased_until = None
     [correction] = append_revisions(

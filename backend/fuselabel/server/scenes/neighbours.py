@@ -48,6 +48,9 @@ def frames_beside(session: Session, *, frame: Frame, count: int) -> list[Frame]:
 
 
 def window_of(session: Session, *, frame: Frame) -> list[Frame]:
+    """Empty for a lone frame."""
+    if frame.scene is None:
+        return []
     before = frames_beside(session, frame=frame, count=-fusion.FRAMES_BEFORE)
     return [*before, frame, *frames_beside(session, frame=frame, count=fusion.FRAMES_AFTER)]
 

@@ -3,6 +3,7 @@ import { createStore } from "zustand/vanilla";
 
 import type { Schemas } from "../../api/client";
 import type { Item } from "../model/item";
+import { sameShape, shapeFromBox } from "../model/shape";
 import { select, soleSelected, type EditorState } from "../model/store";
 import { giveTrack, placeKeyframe, toggleKeyframe } from "../model/tracks";
 import { asApiError } from "../session/retry";
@@ -163,7 +164,7 @@ export class SceneControl {
     this.setStatus(task.frame.id, task.frame.status);
     void this.loadLane();
     // After a submission the whole next frame wants a look, not one object in it.
-    if (advanced) return;
+    if (advanced) return void (finished && this.followSubmitted(finished.id));
     this.selectFollowed();
     if (task.frame.next_id !== null) void this.prefetch(task.frame.next_id);
   }
@@ -183,6 +184,18 @@ export class SceneControl {
     this.state.setState({ lane: new Map(), ...(before !== null && { earlierTrack: before }) });
     this.session.editor.setState({ followedTrack: this.track });
     void this.loadLane();
+  }
+
+  /** An object that had no track has been given one on the frame just left. */
+  private async followSubmitted(frameId: number): Promise<void> {
+    const { followed } = this.state.getState();
+    if (!followed || followed.track != null) return;
+    this.follow(null);
+    const [left] = await calls.frames(frameId, 1).catch(() => []);
+    const track = left?.boxes.find(({ box }) =>
+      sameShape(shapeFromBox(box), followed.shape),
+    )?.track;
+    if (track != null && !this.state.getState().followed) this.follow({ ...followed, track });
   }
 
   private selectFollowed(): void {

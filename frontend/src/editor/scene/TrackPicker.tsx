@@ -103,7 +103,9 @@ export function TrackPicker({ item, onChoose }: Props) {
             <small>{count(frames, "frame")}</small>
           </div>
         ))}
-        {matches?.length === 0 && <p>No such track is missing from this frame.</p>}
+        {matches?.length === 0 && (
+          <p>{query ? "No track matches." : "The scene has no track that this frame lacks."}</p>
+        )}
         {error && <p>{error.message}</p>}
       </div>
       <div className={css.comparison}>
