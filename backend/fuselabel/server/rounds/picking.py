@@ -33,7 +33,7 @@ from fuselabel.server.rounds.checks import check_round, classes_left_out
 from fuselabel.server.rounds.fusing import with_fused
 from fuselabel.server.rounds.schemas import Outcome, RoundSettings
 
-TEXT_WAIT_SECONDS = 300
+TEXT_WAITS, WAIT_SECONDS = 30, 10
 
 
 @dataclass(eq=False)
@@ -139,14 +139,16 @@ class Picker:
         )
 
     def _class_texts(self) -> NDArray[np.float32]:
-        self.report("Embedding the classes' names")
         prompts = [selection.PROMPT.format(name.replace("_", " ")) for name in self.setup.prompts]
-        texts = embed_texts(
-            self.database, project_id=self.setup.id, texts=prompts, wait_seconds=TEXT_WAIT_SECONDS
-        )
-        if texts is None:
-            raise ConflictError("No model worker has embedded the classes' names. Is one running?")
-        return texts
+        # Reporting between short waits lets a cancelled round make way for the next.
+        for _ in range(TEXT_WAITS):
+            self.report("Embedding the classes' names")
+            texts = embed_texts(
+                self.database, project_id=self.setup.id, texts=prompts, wait_seconds=WAIT_SECONDS
+            )
+            if texts is not None:
+                return texts
+        raise ConflictError("No model worker has embedded the classes' names. Is one running?")
 
     def _images(self) -> selection.Images:
         assert self.photos
