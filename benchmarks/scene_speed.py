@@ -1,6 +1,9 @@
 """The queue and the timeline on one long scene, beside the same calls on a short one.
 
-python -m benchmarks.scene_speed [--frames 200000] [--checked 3000]
+python -m benchmarks.scene_speed [--frames 200000] [--checked 1000] [--postgresql]
+
+Client and API share this process. With SQLite the times are its processor time; with PostgreSQL,
+which works elsewhere, they are wall time.
 """
 
 import argparse
@@ -8,8 +11,10 @@ import json
 import statistics
 import tempfile
 import time
+import timeit
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from fastapi.testclient import TestClient
@@ -38,15 +43,6 @@ def sign_in(server: Server, name: str) -> Api:
     return Api(TestClient(create_app(server), base_url="http://127.0.0.1:8000", headers=headers))
 
 
-def milliseconds(action: Callable[[], object], repeats: int = REPEATS) -> float:
-    def once() -> float:
-        started = time.perf_counter()
-        action()
-        return time.perf_counter() - started
-
-    return round(1000 * statistics.median(once() for _ in range(repeats)), 1)
-
-
 def fill(server: Server, api: Api, length: int, checked: int) -> tuple[int, int]:
     """A scene that is partly checked, then lone frames. Returns the project and its first frame."""
     project, media = api.create_project(), api.upload()
@@ -71,6 +67,12 @@ def measure(server: Server, people: list[Api], length: int, checked: int) -> dic
     scene = f"/frames/{first}/scene"
     body = {"base_revision": 1, "edit": {"kind": "class", "track": 1, "label": "truck"}}
 
+    clock = time.perf_counter if server.settings.database_url else time.process_time
+
+    def milliseconds(action: Callable[[], object], repeats: int = REPEATS) -> float:
+        times = timeit.repeat(action, timer=clock, repeat=repeats, number=1)
+        return round(1000 * statistics.median(times), 1)
+
     def relabel() -> None:
         confirmation = holder.post(f"{scene}/edits/preview", body)["confirmation"]
         holder.call("PUT", f"{scene}/edits/{uuid.uuid4()}", body | {"confirmation": confirmation})
@@ -91,19 +93,19 @@ def measure(server: Server, people: list[Api], length: int, checked: int) -> dic
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=200_000)
-    parser.add_argument("--checked", type=int, default=3000)
+    parser.add_argument("--checked", type=int, default=1000)
+    parser.add_argument("--postgresql", action="store_true")
     options = parser.parse_args()
-    database = PostgreSQL()
-    try:
-        for name, url in (("SQLite", None), ("PostgreSQL", database.new_database())):
-            with tempfile.TemporaryDirectory() as folder:
-                server = Server.open(Settings(data_dir=Path(folder), database_url=url))
-                people = [sign_in(server, person) for person in ("holder", "other")]
-                for sizes in ((SHORT, SHORT // 2), (options.frames, options.checked)):
-                    print(name, "ms", json.dumps(measure(server, people, *sizes)), flush=True)
-                server.database.close()
-    finally:
-        database.stop()
+    with ExitStack() as running:
+        folder, url = Path(running.enter_context(tempfile.TemporaryDirectory())), None
+        if options.postgresql:
+            running.callback((database := PostgreSQL()).stop)
+            url = database.new_database()
+        server = Server.open(Settings(data_dir=folder, database_url=url))
+        running.callback(server.database.close)
+        people = [sign_in(server, person) for person in ("holder", "other")]
+        for sizes in ((SHORT, SHORT // 2), (options.frames, options.checked)):
+            print("ms", json.dumps(measure(server, people, *sizes)), flush=True)
 
 
 if __name__ == "__main__":

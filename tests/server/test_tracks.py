@@ -145,7 +145,7 @@ def test_an_edit_teaches_what_the_same_labels_would_have(api, project, ids):
 def test_a_track_is_split_and_merged_and_no_draft_is_lost(api, colleague, ids):
     for person, frame_id in ((api, ids[2]), (colleague, ids[3]), (api, ids[4])):
         task = person.open(frame_id)
-        save_draft(person, task, [task["objects"][0] | {"track": 1}, drawn("person", FAR)])
+        save_draft(person, task, [*as_proposed(task), drawn("person", FAR)])
     done = edit_track(api, ids[2], kind="split", track=1)
     assert done == {"track": 2, "checked_frames": 2, "unchecked_frames": 1, "other_drafts": 1}
     assert played(api, ids[0], "track")[:5] == [[1], [1], [2, None], [2], [2, None]]
@@ -157,6 +157,15 @@ def test_a_track_is_split_and_merged_and_no_draft_is_lost(api, colleague, ids):
     edit_track(api, ids[0], kind="merge", track=2, into=1)
     assert played(api, ids[0], "track")[:5] == [[1], [1], [1, None], [1], [1, None]]
     assert api.get(f"/frames/{ids[0]}/scene")["statuses"] == ["done"] * 4 + ["started", "todo"]
+
+
+def test_a_frame_that_was_open_during_a_merge_follows_it(api, colleague, ids):
+    edit_track(api, ids[2], kind="split", track=1)
+    task = api.open(ids[4])
+    assert tracks(task) == [2]
+    edit_track(colleague, ids[0], kind="merge", track=2, into=1)
+    api.submit(task, task["objects"])
+    assert played(api, ids[0], "track")[:5] == [[1]] * 5
 
 
 def test_an_edit_that_makes_no_sense_says_why(api, project, ids):

@@ -7,11 +7,12 @@ from fuselabel.server.fields import MAX_ID
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
 from fuselabel.server.labelling.leases import lock_frame, lock_with_scene
-from fuselabel.server.labelling.models import Draft
+from fuselabel.server.labelling.models import Draft, Proposal
 from fuselabel.server.labelling.objects import check_objects
+from fuselabel.server.labelling.revisions import last_objects
 from fuselabel.server.labelling.schemas import DraftIn, SeenDraft
 from fuselabel.server.projects.setup import load_setup
-from fuselabel.server.scenes.tracks import reserve_given
+from fuselabel.server.scenes.tracks import inherit_tracks, reserve_given
 
 
 def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -> int:
@@ -19,6 +20,10 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
     objects = check_objects(load_setup(session, project_id=frame.project_id), new.objects)
     if new.base_revision != frame.revision:
         raise stale_base(frame, new.base_revision)
+    if scene:
+        reserve_given(scene, objects)
+        # Edits of a whole track find a draft's objects by their tracks.
+        inherit_tracks(objects, session.get(Proposal, frame_id), last_objects(session, frame=frame))
     draft = session.get(Draft, (frame_id, user_id))
     check_draft_seen(draft, writer=new.writer, base_version=new.base_version)
     if draft is None:
@@ -27,8 +32,6 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
         session.add(draft)
     elif draft.writer == str(new.writer) and new.sequence <= draft.sequence:
         return draft.version
-    if scene:
-        reserve_given(scene, objects)
     draft.base_revision, draft.objects = new.base_revision, objects
     draft.writer, draft.sequence = str(new.writer), new.sequence
     draft.version += 1

@@ -31,10 +31,12 @@ class Lease(Enum):
     RENEWED = auto()
 
 
-def find_frame(session: Session, *, frame_id: int) -> Frame:
-    frame = session.get(Frame, frame_id)
+def find_in_a_scene(session: Session, *, frame_id: int) -> Frame:
+    frame = session.get(Frame, frame_id, populate_existing=True)
     if frame is None:
         raise NotFoundError(f"There is no frame {frame_id}.")
+    if frame.scene is None:
+        raise NotFoundError(f"{frame.name} is not in a scene.")
     return frame
 
 
@@ -47,13 +49,19 @@ def lock_with_scene(session: Session, *, frame_id: int) -> tuple[Frame, Scene | 
     key = {"frame_id": frame_id}
     if frame := session.scalar(_LOCK_LONE_FRAME, key):
         return frame, None
-    scene = session.scalar(_LOCK_SCENE, key)
-    if scene is None:
-        frame = find_frame(session, frame_id=frame_id)
-        new = upsert(session, Scene).values(project_id=frame.project_id, name=frame.scene)
-        session.execute(new.on_conflict_do_nothing())
-        scene = session.scalars(_LOCK_SCENE, key).one()
+    scene = lock_scene(session, frame_id=frame_id)
     return session.scalars(_LOCK_FRAME, key).one(), scene
+
+
+def lock_scene(session: Session, *, frame_id: int) -> Scene:
+    """Lock the frame's scene, and not the frame."""
+    key = {"frame_id": frame_id}
+    if scene := session.scalar(_LOCK_SCENE, key):
+        return scene
+    frame = find_in_a_scene(session, frame_id=frame_id)
+    new = upsert(session, Scene).values(project_id=frame.project_id, name=frame.scene)
+    session.execute(new.on_conflict_do_nothing())
+    return session.scalars(_LOCK_SCENE, key).one()
 
 
 def held_by_another(user_id: int) -> ColumnElement[bool]:

@@ -14,3 +14,8 @@ def latest_objects(
 ) -> dict[int, list[StoredObject]]:
     query = select(Frame.id, Revision.objects).join(Revision, IS_LATEST)
     return dict(session.execute(query.where(Frame.id.in_(frame_ids))).all())
+
+
+def last_objects(session: Session, *, frame: Frame) -> list[StoredObject]:
+    """Empty for an unchecked frame."""
+    return latest_objects(session, frame_ids=[frame.id])[frame.id] if frame.revision else []

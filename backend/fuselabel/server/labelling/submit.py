@@ -18,7 +18,7 @@ from fuselabel.server.labelling.leases import lock_with_scene
 from fuselabel.server.labelling.models import Proposal, Revision, StoredObject
 from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.origins import with_origins
-from fuselabel.server.labelling.revisions import latest_objects
+from fuselabel.server.labelling.revisions import last_objects
 from fuselabel.server.labelling.schemas import Submission
 from fuselabel.server.learning.examples import to_correction
 from fuselabel.server.learning.lessons import learn_submission
@@ -45,17 +45,16 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
 
     remove_draft(session, frame_id=frame_id, user_id=user_id, seen=submission)
     proposal = session.get(Proposal, frame_id)
-    last = latest_objects(session, frame_ids=[frame_id])[frame_id] if frame.revision else []
+    last = last_objects(session, frame=frame)
+    tracks.check_once_each(objects)
     if scene:
-        tracks.check_once_each(objects)
         tracks.reserve_given(scene, objects)
-    proposed = [*proposal.candidates, *proposal.shown] if proposal else []
-    tracks.inherit_tracks(objects, [*proposed, *last])
+        tracks.follow_merges(session, scene=scene, objects=objects)
+    tracks.inherit_tracks(objects, proposal, last)
     stored = with_origins(objects, proposal, last)
     evidence = load_evidence(session, setup=setup, frames=[frame])[frame_id]
     if scene:
         window = _window(session, frame)
-        _outdate_proposals(session, window)
         _link(session, setup, scene, stored, {frame_id: window}, {frame_id: evidence})
     frame.status = FrameStatus.DONE
     frame.leased_by = frame.leased_until = None
@@ -63,6 +62,9 @@ def submit(session: Session, *, frame_id: int, user_id: int, submission: Submiss
         session, setup=setup, scene=scene, user_id=user_id, digest=digest, objects={frame: stored}
     )
     learn_submission(session, setup=setup, frame=frame, example=(evidence, correction))
+    if scene:
+        # After learning, which is the order in which arriving detections take these locks.
+        _outdate_proposals(session, window)
     return frame.revision
 
 

@@ -12,6 +12,7 @@ from fuselabel.errors import ConflictError
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.labelling.leases import find_in_a_scene, lock_scene
 from fuselabel.server.labelling.models import Draft, Proposal
 from fuselabel.server.labelling.submit import append_revisions
 from fuselabel.server.learning.lessons import relearn
@@ -21,7 +22,7 @@ from fuselabel.server.scenes.interpolation import as_proposed
 from fuselabel.server.scenes.models import AppliedEdit, Scene, Sighting
 from fuselabel.server.scenes.order import in_scene_of, place_of
 from fuselabel.server.scenes.planning import FRAMES_PER_BATCH, Plan, in_batches, plan_edit
-from fuselabel.server.scenes.timeline import lock_in_scene
+from fuselabel.server.scenes.tracks import record_merge
 
 # Lets one refit serve a run of edits.
 REFIT_DELAY_SECONDS = 5
@@ -30,7 +31,8 @@ REFIT_DELAY_SECONDS = 5
 def apply_edit(
     session: Session, *, frame_id: int, user_id: int, edit_id: UUID, request: schemas.ConfirmedEdit
 ) -> schemas.EditDone:
-    frame, scene = lock_in_scene(session, frame_id=frame_id)
+    scene = lock_scene(session, frame_id=frame_id)
+    frame = find_in_a_scene(session, frame_id=frame_id)
     asked = {"frame_id": frame_id, **request.model_dump()}
     if applied := session.get(AppliedEdit, (scene.id, str(edit_id))):
         if applied.request != asked:
@@ -43,11 +45,14 @@ def apply_edit(
     )
     _check_confirmed(plan, request.confirmation)
     scene.last_track = max(scene.last_track, plan.track)
+    if isinstance(request.edit, schemas.Merge):
+        record_merge(scene, old=request.edit.track, new=plan.track)
+    # Frames, learning, proposals: the order in which arriving detections lock them.
     _lock(session, plan.checked)
+    _revise(session, plan, setup, scene, user_id, hashlib.sha256(edit_id.bytes).digest())
     _change_proposals(session, plan, frame, request.edit)
     _change_drafts(session, plan, edit_id)
     _change_interpolated(session, plan, scene, request.edit)
-    _revise(session, plan, setup, scene, user_id, hashlib.sha256(edit_id.bytes).digest())
     done = schemas.EditDone(track=plan.track, **plan.preview.model_dump())
     record = {"request": asked, "answer": done.model_dump()}
     session.add(AppliedEdit(scene_id=scene.id, id=str(edit_id), user_id=user_id, **record))

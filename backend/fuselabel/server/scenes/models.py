@@ -22,6 +22,8 @@ class Scene(Base):
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id", ondelete="CASCADE"))
     name: Mapped[str]
     last_track: Mapped[int] = mapped_column(BigInteger, default=0)
+    merges: Mapped[dict[int, int] | None] = mapped_column(Packed)
+    """By the number of each track that was merged away, the one that it became."""
     leased_by: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
     leased_until: Mapped[float | None] = mapped_column(Double)
     leased_rank: Mapped[int | None] = mapped_column(BigInteger)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Path, Query
 
+from fuselabel.server.labelling.leases import lock_scene
 from fuselabel.server.labelling.schemas import MAX_TRACK
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.scenes import editing, planning, schemas, timeline, tracks
@@ -47,7 +48,7 @@ def list_tracks(
 def reserve_track(frame_id: PathBigId, server: CurrentServer) -> schemas.NewTrack:
     """A number that nobody else is given, for an object that needs one before it is submitted."""
     with server.database.write() as session:
-        _, scene = timeline.lock_in_scene(session, frame_id=frame_id)
+        scene = lock_scene(session, frame_id=frame_id)
         return schemas.NewTrack(track=tracks.new_track(scene))
 
 

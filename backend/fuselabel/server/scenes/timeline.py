@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, defer
 
-from fuselabel.errors import NotFoundError
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import read_boxes
-from fuselabel.server.labelling.leases import find_frame, lock_with_scene
+from fuselabel.server.labelling.leases import find_in_a_scene
 from fuselabel.server.labelling.models import Draft, Proposal
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.projects.setup import load_setup
@@ -38,22 +37,9 @@ class Sighted(NamedTuple):
 
 def find_in_scene(session: Session, *, frame_id: int) -> tuple[Frame, Scene]:
     """A scene that nobody has worked on is not stored yet, and comes back as an empty one."""
-    frame = find_frame(session, frame_id=frame_id)
-    if frame.scene is None:
-        raise _not_in_a_scene(frame)
+    frame = find_in_a_scene(session, frame_id=frame_id)
     stored = select(Scene).where(Scene.project_id == frame.project_id, Scene.name == frame.scene)
     return frame, session.scalar(stored) or Scene(id=0, name=frame.scene, last_track=0)
-
-
-def lock_in_scene(session: Session, *, frame_id: int) -> tuple[Frame, Scene]:
-    frame, scene = lock_with_scene(session, frame_id=frame_id)
-    if scene is None:
-        raise _not_in_a_scene(frame)
-    return frame, scene
-
-
-def _not_in_a_scene(frame: Frame) -> NotFoundError:
-    return NotFoundError(f"{frame.name} is not in a scene.")
 
 
 def outline(session: Session, *, frame: Frame, scene: Scene) -> schemas.SceneOut:

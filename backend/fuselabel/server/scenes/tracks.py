@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import delete, insert
+from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
 from fuselabel.server.fields import MAX_ID
-from fuselabel.server.labelling.models import EditedObject, StoredObject
+from fuselabel.server.labelling.models import EditedObject, Proposal, StoredObject
 from fuselabel.server.scenes.models import Scene, Sighting
 
 
@@ -39,8 +39,11 @@ def tracks_of(objects: Iterable[Mapping[str, Any]]) -> set[int]:
     return {entry["track"] for entry in objects if entry.get("track") is not None}
 
 
-def inherit_tracks(objects: Sequence[EditedObject], earlier: Iterable[Mapping[str, Any]]) -> None:
-    """An object without a track gets the one that it had under the same id; the last one counts."""
+def inherit_tracks(
+    objects: Sequence[EditedObject], proposal: Proposal | None, last: Sequence[StoredObject]
+) -> None:
+    """An object without a track gets the one that its id had in the last revision or proposal."""
+    earlier = [*proposal.candidates, *proposal.shown, *last] if proposal else last
     known, used = {entry["id"]: entry.get("track") for entry in earlier}, tracks_of(objects)
     for entry in objects:
         track = known.get(entry["id"])
@@ -48,6 +51,23 @@ def inherit_tracks(objects: Sequence[EditedObject], earlier: Iterable[Mapping[st
         if lacks_one and track is not None and track not in used:
             entry["track"] = track
             used.add(track)
+
+
+def record_merge(scene: Scene, *, old: int, new: int) -> None:
+    earlier = {gone: new if into == old else into for gone, into in (scene.merges or {}).items()}
+    scene.merges = {**earlier, old: new}
+
+
+def follow_merges(session: Session, *, scene: Scene, objects: Sequence[EditedObject]) -> None:
+    """A frame that was open, or had a draft, during a merge must not bring the old number back."""
+    merges, used = scene.merges or {}, tracks_of(objects)
+    for entry in objects:
+        track = entry.get("track")
+        if track is not None and track in merges and merges[track] not in used:
+            in_use_again = exists().where(Sighting.scene_id == scene.id, Sighting.track == track)
+            if not session.scalar(select(in_use_again)):
+                entry["track"] = merges[track]
+                used.add(merges[track])
 
 
 def record_sightings(

@@ -1,20 +1,16 @@
-import { TextInput } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
 import { skipToken, useQuery } from "@tanstack/react-query";
-import { useEffect, useState, type KeyboardEvent } from "react";
+import { useEffect } from "react";
 
 import { contains, count } from "../../pages/common/text";
 import { classLook, itemLook } from "../model/classes";
 import type { Item } from "../model/item";
 import { captionOf } from "../model/marks";
-import { Swatch } from "../ui/ClassBar";
 import { useCommands, useEditor, useScene, useSession } from "../ui/context";
 import shared from "../ui/editor.module.css";
+import { SearchList, useSearch } from "../ui/SearchList";
 import { calls, type LaneEntry } from "./calls";
 import css from "./scene.module.css";
 import { Lane, placeIn } from "./Strips";
-
-const MAX_SHOWN = 100;
 
 /** The scene's tracks that are not on this frame, the likeliest to be the same object first. */
 function useChoices(frameId: number, item: Item) {
@@ -36,7 +32,7 @@ function useChoices(frameId: number, item: Item) {
     )
     .map(({ track, class_id, frame_count }) => {
       const { name, color } = classLook(classes, class_id);
-      return { track, color, caption: `${name} ${track}`, frames: frame_count };
+      return { id: track, color, name: `${name} ${track}`, note: count(frame_count, "frame") };
     });
   return { choices, error };
 }
@@ -51,11 +47,9 @@ export function TrackPicker({ item, onChoose }: Props) {
   const classes = useEditor((state) => state.classes);
   const ownLane = useScene((state) => state.lane);
   const { choices, error } = useChoices(frameId, item);
-  const [query, setQuery] = useState("");
-  const [marked, setMarked] = useState(0);
-  const matches = choices?.filter(({ caption }) => contains(caption, query)).slice(0, MAX_SHOWN);
-  const chosen = matches?.[marked];
-  const track = chosen?.track ?? null;
+  const search = useSearch((query) => choices?.filter(({ name }) => contains(name, query)) ?? []);
+  const chosen = search.matches[search.marked];
+  const track = chosen?.id ?? null;
   useEffect(() => onChoose(track), [onChoose, track]);
   const { data: lane = [] } = useQuery({
     queryKey: ["editor", "lane", frameId, track],
@@ -63,58 +57,25 @@ export function TrackPicker({ item, onChoose }: Props) {
     gcTime: 0,
   });
 
-  const onKeyDown = (event: KeyboardEvent) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || !matches?.length) return;
-    event.preventDefault();
-    setMarked((marked + step + matches.length) % matches.length);
-  };
+  const none = search.query ? "No track matches." : "The scene has no track that this frame lacks.";
   return (
     <>
-      <TextInput
-        data-autofocus
-        role="combobox"
-        aria-expanded
-        aria-controls="track-matches"
-        aria-activedescendant={`track-match-${marked}`}
-        aria-label="Track"
+      <SearchList
+        search={search}
+        label="Track"
+        listLabel="Matching tracks"
         placeholder="Type a number or a class"
-        autoComplete="off"
-        leftSection={<IconSearch size={16} />}
-        value={query}
-        onChange={(event) => {
-          setQuery(event.target.value);
-          setMarked(0);
-        }}
-        onKeyDown={onKeyDown}
-      />
-      <div className={`${shared.matches} ${css.choices}`} id="track-matches" role="listbox">
-        {matches?.map(({ track, color, caption, frames }, index) => (
-          <div
-            key={track}
-            id={`track-match-${index}`}
-            role="option"
-            aria-selected={index === marked}
-            ref={index === marked ? (row) => void row?.scrollIntoView({ block: "nearest" }) : null}
-            onClick={() => setMarked(index)}
-          >
-            <Swatch color={color} />
-            <span className={shared.clipped}>{caption}</span>
-            <small>{count(frames, "frame")}</small>
-          </div>
-        ))}
-        {matches?.length === 0 && (
-          <p>{query ? "No track matches." : "The scene has no track that this frame lacks."}</p>
-        )}
-        {error && <p>{error.message}</p>}
-      </div>
+        className={css.choices}
+      >
+        {error?.message ?? (choices && none)}
+      </SearchList>
       <div className={css.comparison}>
         <WholeLane
           caption={captionOf(classes, item)}
           color={itemLook(classes, item).color}
           lane={[...ownLane.values(), { frame_id: frameId, source: "draft", keyframe: false }]}
         />
-        <WholeLane caption={chosen?.caption ?? "–"} color={chosen?.color ?? ""} lane={lane} />
+        <WholeLane caption={chosen?.name ?? "–"} color={chosen?.color ?? ""} lane={lane} />
       </div>
     </>
   );
