@@ -29,6 +29,7 @@ def upgrade() -> None:
         ),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("last_track", sa.BigInteger(), nullable=False),
+        sa.Column("merges", sa.LargeBinary(), nullable=True),
         sa.Column("leased_by", sa.Integer(), sa.ForeignKey("users.id"), nullable=True),
         sa.Column("leased_until", sa.Double(), nullable=True),
         sa.Column("leased_rank", sa.BigInteger(), nullable=True),
