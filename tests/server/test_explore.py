@@ -131,6 +131,11 @@ def test_more_like_this_stays_within_the_project(server, api, project, run_fusio
     assert api.post(f"/projects/{other}/images", {"images": [like]}) == []
     assert api.http.post(f"/api/projects/{other}/search", json={"like": like}).status_code == 409
     no_text = api.http.post(f"/api/projects/{project}/search", json={"text": "bus at night"})
+    half_an_emoji = {
+        "content": rb'{"text": "\ud83d"}',
+        "headers": {"Content-Type": "application/json"},
+    }
+    assert api.http.post(f"/api/projects/{project}/search", **half_an_emoji).status_code == 422
     assert no_text.json()["detail"] == api.get(f"/projects/{project}/embedder")["no_text_reason"]
 
 

@@ -93,6 +93,18 @@ def test_open_world_brings_the_scenes_of_lone_images(server, api, project, round
     assert rounds.queue(["1", "24.jpg"], unit="scenes")["frames"] == 5
 
 
+def test_a_scene_is_judged_by_the_frames_that_it_would_bring(server, api, project, rounds):
+    def fields(row):
+        trucks = [TRUCK] * (row in (0, 1, 2, 9))
+        return {"scene": f"s{row // 4}", "detections": unanimous(CAR, *trucks)}
+
+    add_pool(server, api, project, blobs([1, 1, 1, 11, 2]), fields=fields)
+    rounds.label_next(3)
+    assert rounds.export(rounds.preview(unit="scenes", count=1)).text == "s2\n"
+    lonely = rounds.preview(unit="scenes", count=1, strategy="open-world", threshold=0.5)
+    assert rounds.export(lonely).text == "s3\n"
+
+
 def test_lists_keep_names_exact_and_as_text_in_a_spreadsheet(api, project, rounds):
     names = ["=1+1", "000123", "-a.jpg", 'é, "b".jpg', "2011-09-26"]
     api.push(project, [{"name": name, "media": api.upload()} for name in names])

@@ -91,6 +91,7 @@ def test_a_new_model_and_a_cancellation_respect_the_limit(api, project, rounds, 
     api.post(f"/projects/{project}/detectors", model("b"))
     work()
     assert ready(api, project) == ["5.jpg"]
+    assert "rare classes" in rounds.preview(count=1)["outcome"]["used"]
     rounds.queue(["6.jpg"])
     api.post(f"/projects/{project}/detection/cancel")
     assert ready(api, project) == ["5.jpg", "6.jpg"]
@@ -105,13 +106,16 @@ def test_a_round_detects_frames_whose_detection_was_cancelled(api, project, roun
     assert (task["frame"]["name"], len(task["objects"])) == ("9.jpg", 1)
 
 
-def test_a_frame_that_failed_for_good_does_not_wait_again(server, api, project):
+def test_a_failed_frame_stays_open_and_is_tried_again_if_picked(server, api, project, rounds, work):
     with server.database.write() as session:
         job = session.scalar(select(Job).where(Job.kind == JobKind.DETECT).order_by(Job.id))
         job.attempts = queue.MAX_ATTEMPTS
         give_up_frame(session, job=job, error="Out of memory")
     limit(api, project, True)
     assert ready(api, project) == ["0.jpg"]
+    rounds.queue(["0.jpg"])
+    work()
+    assert len(api.next(project)["objects"]) == 1
 
 
 def test_frames_left_out_are_released_when_the_last_model_goes(api, project):

@@ -1,6 +1,8 @@
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,9 +16,12 @@ if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
     from fuselabel.server.database.connection import Database
+    from fuselabel.server.rounds.models import Round
     from fuselabel.server.rounds.schemas import RoundOut
 
 app = typer.Typer(help="Choose what to label next.", no_args_is_help=True, rich_markup_mode=None)
+
+POLL_SECONDS = 0.2
 
 Number = Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="The round's number")]
 First = Annotated[bool, typer.Option("--first", help="Queue it ahead of earlier rounds")]
@@ -46,7 +51,6 @@ def new(
 
     from fuselabel.server.rounds import service
     from fuselabel.server.rounds.schemas import NewRound
-    from fuselabel.server.rounds.tasks import compute_round
 
     try:
         wanted = NewRound.model_validate(
@@ -67,16 +71,15 @@ def new(
     with database.write() as session:
         entry = service.request_round(session, project_id=project_id, new=wanted)
     try:
-        compute_round(database, entry, on_step=lambda step: print(step, file=sys.stderr))
+        computed = _await_preview(database, entry)
     except KeyboardInterrupt:
         with database.write() as session:
             service.delete_round(session, project_id=project_id, number=entry.number)
         raise
-    with database.write() as session:
-        computed = service.find_round(session, project_id=project_id, number=entry.number)
-        if computed.outcome is None:
-            raise ConflictError(computed.message)
-        if apply_now:
+    if computed.outcome is None:
+        raise ConflictError(computed.message)
+    if apply_now:
+        with database.write() as session:
             service.apply_round(session, project_id=project_id, number=entry.number, first=False)
     _show(database, project_id, entry.number)
     if not apply_now:
@@ -168,6 +171,28 @@ def detect(
     database, project_id = _open(data, project)
     with database.write() as session:
         set_limited(session, project_id=project_id, limited=which == "selected")
+
+
+def _await_preview(database: "Database", entry: "Round") -> "RoundOut":
+    """Follow the round's job, or do its work here if no worker is alive."""
+    from fuselabel.server.jobs.models import Queue
+    from fuselabel.server.jobs.workers import living_workers
+    from fuselabel.server.rounds.listing import describe_round
+    from fuselabel.server.rounds.tasks import compute_round
+
+    # The cache makes each step print once.
+    tell = cache(partial(print, file=sys.stderr))
+    while True:
+        with database.snapshot() as session:
+            now = describe_round(session, project_id=entry.project_id, number=entry.number)
+            has_worker = any(worker.queue == Queue.FUSION for worker in living_workers(session))
+        if now.state != "computing":
+            return now
+        if has_worker:
+            tell(now.message)
+            time.sleep(POLL_SECONDS)
+        else:
+            compute_round(database, entry, on_step=tell)
 
 
 def _parse_size(size: str) -> dict[str, float]:

@@ -91,7 +91,9 @@ def follow_queue(session: Session, *, project_id: int, moved: ColumnElement[bool
     frames = select(Frame.id).where(Frame.project_id == project_id, moved)
     is_waiting = Job.state.in_([JobState.QUEUED, JobState.PAUSED]) & (Job.kind == JobKind.DETECT)
     session.execute(delete(Job).where(is_waiting, Job.frame_id.in_(frames)))
-    unfinished = (lacking | (Frame.status == FrameStatus.DETECTING)) & ~HAS_JOB
+    # A job that failed or runs may be for other models than those that the frame lacks.
+    is_stranded = (lacking | (Frame.status == FrameStatus.DETECTING)) & ~HAS_JOB
+    unfinished = _lacks_a_model(project_id) | is_stranded
     enqueue_detection(session, project_id=project_id, where=moved & wanted & unfinished)
     is_ranked = exists().where(Frame.id == Job.frame_id, Frame.queue_rank < UNRANKED)
     hurried = update(Job).where(is_waiting, Job.project_id == project_id, Job.priority == URGENT)
@@ -129,6 +131,7 @@ def set_paused(session: Session, *, project_id: int, paused: bool) -> None:
 def cancel_detection(session: Session, *, project_id: int) -> None:
     """Drop the queue. Its frames can be labelled with whatever detections they have."""
     lock_project(session, project_id=project_id).detection_paused = False
+    plan_for_bulk(session)
     _clear_errors(session, project_id)
     _set_status(session, project_id, HAS_JOB, FrameStatus.TODO)
     session.execute(delete(Job).where(Job.project_id == project_id, Job.kind.in_(DETECTION_KINDS)))
@@ -155,23 +158,26 @@ def _schedule(session: Session, project_id: int, where: ColumnElement[bool]) -> 
     _raise_priority(session, _soonest(session, project_id), URGENT)
 
 
-def _lacks_results(project_id: int) -> ColumnElement[bool]:
+def _lacks_a_model(project_id: int) -> ColumnElement[bool]:
     has_not_run = (
         ~exists()
         .where(results.frame_id == Frame.id, results.detector_id == Detector.id)
         .correlate(Frame, Detector)
         for results in (RawDetections, CameraDetections)
     )
-    lacks_a_model = exists().where(
+    return exists().where(
         Detector.project_id == project_id,
         Detector.status == DetectorStatus.ACTIVE,
         Detector.kind == "model",
         *has_not_run,
     )
+
+
+def _lacks_results(project_id: int) -> ColumnElement[bool]:
     lacks_a_second_look = exists().where(Project.id == project_id, Project.post_validation) & (
         ~exists().where(SecondLook.frame_id == Frame.id) & (Frame.status != FrameStatus.DONE)
     )
-    return lacks_a_model | lacks_a_second_look
+    return _lacks_a_model(project_id) | lacks_a_second_look
 
 
 def _soonest(session: Session, project_id: int) -> list[int]:
@@ -199,6 +205,7 @@ def _start_left_out(session: Session, frame_ids: Collection[int]) -> None:
 
 def _release_left_out(session: Session, project_id: int) -> None:
     """With no model in the bank, there is nothing to wait for."""
+    plan_for_bulk(session)
     _set_status(session, project_id, ~HAS_JOB, FrameStatus.TODO)
     enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
 
@@ -208,7 +215,10 @@ def _set_status(
 ) -> None:
     """Move matching frames from `todo` to `detecting`, or back."""
     old = FrameStatus.TODO if status == FrameStatus.DETECTING else FrameStatus.DETECTING
-    moving = update(Frame).where(Frame.project_id == project_id, Frame.status == old, where)
+    matching = select(Frame.id).where(Frame.project_id == project_id, Frame.status == old, where)
+    # Locked in the order of their ids, as workers lock theirs.
+    locked = matching.order_by(Frame.id).with_for_update(key_share=True, of=Frame).correlate(None)
+    moving = update(Frame).where(Frame.id.in_(locked))
     session.execute(moving.values(status=status).execution_options(synchronize_session=False))
 
 

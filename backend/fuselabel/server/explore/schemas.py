@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from fuselabel.server.embeddings.texts import MAX_TEXT_LENGTH
 from fuselabel.server.fields import MAX_BIG_ID, Id, Number, StrictModel
 from fuselabel.server.frames.models import FrameStatus
 
@@ -34,7 +35,7 @@ class ImageOut(BaseModel):
 
 
 class Search(StrictModel):
-    text: str | None = None
+    text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None = None
     like: ImageKey | None = None
     limit: int = Field(100, ge=1, le=MAX_IMAGES)
     left_only: bool = Field(False, description="Only frames that a round could still pick")

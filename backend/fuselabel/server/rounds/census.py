@@ -22,10 +22,6 @@ IS_LEFT = Frame.status.in_([FrameStatus.TODO, FrameStatus.DETECTING]) & (
     Frame.queue_rank == UNRANKED
 )
 """What a round may still pick."""
-IS_DETECTED = (Frame.status != FrameStatus.DETECTING) & exists().where(
-    RawDetections.frame_id == Frame.id
-)
-"""An empty proposal of any other frame says nothing about what is in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +73,12 @@ class Boxes(NamedTuple):
     confidence: Floats
 
 
+def is_detected(setup: Setup) -> ColumnElement[bool]:
+    """By any detector in the bank. An empty proposal of another frame says nothing about it."""
+    in_bank = RawDetections.detector_id.in_(setup.bank.ids)
+    return exists().where(RawDetections.frame_id == Frame.id, in_bank)
+
+
 def take_census(session: Session, *, project_id: int) -> Census:
     query = select(Frame.id, Frame.scene, IS_LEFT)
     ids, names, left = columns_of(
@@ -94,7 +96,9 @@ def take_census(session: Session, *, project_id: int) -> Census:
 
 def load_boxes(session: Session, *, setup: Setup, where: ColumnElement[bool]) -> Boxes:
     """From the grid's previews, which keep no confidence: all count as sure."""
-    has_boxes = Frame.preview.is_not(None) & ((Frame.status == FrameStatus.DONE) | IS_DETECTED)
+    has_boxes = Frame.preview.is_not(None) & (
+        (Frame.status == FrameStatus.DONE) | is_detected(setup)
+    )
     query = select(Frame.id, Frame.preview).where(Frame.project_id == setup.id, has_boxes, where)
     ids, previews = columns_of(session, query.order_by(Frame.id))
     width = 2 + setup.box_length

@@ -21,11 +21,11 @@ from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.projects.setup import Setup, load_setup
 from fuselabel.server.rounds.balance import weigh
 from fuselabel.server.rounds.census import (
-    IS_DETECTED,
     Boxes,
     Census,
     Cover,
     columns_of,
+    is_detected,
     load_boxes,
     take_census,
 )
@@ -52,7 +52,11 @@ class Picker:
     def __post_init__(self) -> None:
         self.units = self.census.units(self.settings.unit)
         counted = self.census.in_scene | (self.settings.unit == "frames")
-        self.taken = np.bincount(self.units, self.census.left & counted) == 0
+        # One more item, always taken, holds the frames that are not left. So a scene is judged by
+        # the frames that it would bring, and its labelled ones count as seen.
+        seen = self.units.max() + 1
+        self.items = np.where(self.census.left & counted, self.units, seen)
+        self.taken = ~np.isin(np.arange(seen + 1), self.items[self.items != seen])
         total = len(np.unique(self.units[counted]))
         percent = Decimal(str(self.settings.percent or 0))
         self.budget = self.settings.count or math.ceil(percent * total / 100)
@@ -88,7 +92,7 @@ class Picker:
         return selection.pick_random(selection.Pool(self.taken), self.budget, self.settings.seed)
 
     def _mixed(self) -> Ints:
-        boxes, items = self.boxes, self._units_of(self.boxes.frame_ids)
+        boxes, items = self.boxes, self._items_of(self.boxes.frame_ids)
         pool = selection.Pool(
             self.taken,
             self._images() if self.photos else None,
@@ -153,7 +157,7 @@ class Picker:
     def _images(self) -> selection.Images:
         assert self.photos
         self._note_missing(self.census.rows_of(self.photos.frame_ids), "no embedding")
-        return selection.Images(self.photos.vectors, self._units_of(self.photos.frame_ids))
+        return selection.Images(self.photos.vectors, self._items_of(self.photos.frame_ids))
 
     def _threshold(self) -> float:
         assert self.photos
@@ -177,8 +181,8 @@ class Picker:
         if missing := left - np.count_nonzero(self.census.left[np.unique(known_rows)]):
             self.outcome.notes.append(f"Of the {left:,} frames left, {missing:,} had {lack}.")
 
-    def _units_of(self, frame_ids: Ints) -> Ints:
-        return self.units[self.census.rows_of(frame_ids)]
+    def _items_of(self, frame_ids: Ints) -> Ints:
+        return self.items[self.census.rows_of(frame_ids)]
 
 
 def read_project(
@@ -193,7 +197,7 @@ def read_project(
         census = take_census(session, project_id=project_id)
         is_stored = Frame.status == FrameStatus.DONE if afresh else true()
         stored = load_boxes(session, setup=setup, where=is_stored)
-        detected = select(Frame.id).where(Frame.project_id == project_id, IS_DETECTED)
+        detected = select(Frame.id).where(Frame.project_id == project_id, is_detected(setup))
         unfused = np.setdiff1d(np.array(columns_of(session, detected)[0], np.int64), stored.known)
         photos = (
             None if settings.strategy == "random" else load_pool(session, project_id=project_id)

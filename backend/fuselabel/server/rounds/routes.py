@@ -6,8 +6,6 @@ from fastapi import APIRouter, Query, Response
 from fuselabel.server.detectors.scheduling import set_limited
 from fuselabel.server.explore.schemas import ImageOut
 from fuselabel.server.fields import Page
-from fuselabel.server.jobs.models import JobKind
-from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.rounds import export, listing, service
 from fuselabel.server.rounds.balance import read_balance
@@ -45,7 +43,6 @@ def start_round(project_id: PathId, body: NewRound, server: CurrentServer) -> Ro
     """Compute a preview in the background. Ask for the round until it is no longer `computing`."""
     with server.database.write() as session:
         number = service.request_round(session, project_id=project_id, new=body).number
-        enqueue(session, project_id=project_id, kind=JobKind.ROUND)
         return listing.describe_round(session, project_id=project_id, number=number)
 
 

@@ -12,6 +12,7 @@ from fuselabel.server.detectors.scheduling import follow_queue, plan_for_bulk
 from fuselabel.server.explore.long_jobs import WAITING, why_given_up
 from fuselabel.server.frames.models import UNRANKED, Frame
 from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.setup import load_setup, lock_project
 from fuselabel.server.rounds.balance import weigh
 from fuselabel.server.rounds.census import Cover, load_boxes, take_census
@@ -28,7 +29,7 @@ def find_round(session: Session, *, project_id: int, number: int) -> Round:
 
 
 def request_round(session: Session, *, project_id: int, new: NewRound) -> Round:
-    """Record the round, for a job or a command to compute."""
+    """Record the round, for a job to compute."""
     lock_project(session, project_id=project_id)
     settings = RoundSettings.model_validate(new.model_dump(exclude={"name"}))
     check_round(session, setup=load_setup(session, project_id=project_id), settings=settings)
@@ -38,6 +39,7 @@ def request_round(session: Session, *, project_id: int, new: NewRound) -> Round:
         session.execute(stuck.values(state=RoundState.FAILED, message=reason))
     entry = _add_round(session, project_id, new.name)
     entry.settings, entry.message = settings.model_dump(), WAITING
+    enqueue(session, project_id=project_id, kind=JobKind.ROUND)
     return entry
 
 
