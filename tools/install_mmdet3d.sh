@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes an environment for mmdet3d in DIR; FUSELABEL_MMDET3D_PYTHON is then DIR/bin/python.
-# It needs micromamba, and takes CUDA builds where there is a GPU or CONDA_OVERRIDE_CUDA is set.
+# It needs micromamba, which prefers CUDA builds where there is a GPU or CONDA_OVERRIDE_CUDA is set.
 set -eu
 folder=${1:?usage: install_mmdet3d.sh DIR}
 
@@ -13,3 +13,4 @@ micromamba create --yes --prefix "$folder" --override-channels --channel conda-f
   echo "mmdet3d does not import. On Debian, OpenCV needs: apt-get install libgl1 libglib2.0-0" >&2
   exit 1
 }
+"$folder/bin/python" -c 'import torch; print("Built for CUDA:", torch.version.cuda or "no, CPU only")'

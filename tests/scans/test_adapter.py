@@ -122,6 +122,14 @@ def test_a_child_that_dies_or_hangs_is_replaced(load, seen, tmp_path, monkeypatc
     wait_for(lambda: all(map(group_is_gone, [*pids, seen()["pid"]])), "the children to end", 10)
 
 
+def test_an_idle_child_ends_and_returns_when_needed(load, seen, monkeypatch):
+    monkeypatch.setattr("fuselabel_workers.scans.child.IDLE_SECONDS", 0.1)
+    model = load("Mine")
+    for _ in range(2):
+        assert len(model.detect_scan(LidarFrame(marked()))) == 1
+        wait_for(lambda: group_is_gone(seen()["pid"]), "the child to end", 30)
+
+
 def test_a_hung_child_does_not_outlive_a_killed_worker(tmp_path, seen, spec):
     spec()
     (tmp_path / "order").write_text("hang")

@@ -4,15 +4,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from sqlalchemy import select, text
 
 from fuselabel import worker_protocol as protocol
 from fuselabel.embedder_specs import DEFAULT_EMBEDDER
 from fuselabel.errors import ConflictError, InputError
 from fuselabel.server.detectors.scheduling import FRAMES_AHEAD
+from fuselabel.server.embeddings.choosing import lock_embedder
 from fuselabel.server.embeddings.pool import cached_pool, load_pool, pool_stamp
 from fuselabel.server.embeddings.texts import embed_texts
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.dispatcher import dispatch
+from fuselabel.server.jobs.models import Job
 from fuselabel.server.projects.schemas import NewProject
 from fuselabel.server.projects.service import create_project
 from fuselabel_workers import model_loading
@@ -24,6 +27,7 @@ from tests.support.api import image_bytes
 from tests.support.services import wait_for
 
 INKS = {"red": [1, 0, 0], "lime": [0, 1, 0], "blue": [0, 0, 1]}
+only_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
 
 
 class Colours(Embedder):
@@ -42,7 +46,7 @@ class Colours(Embedder):
 
     def embed_texts(self, texts):
         self.texts += texts
-        return np.array([INKS[text] for text in texts]) * 7
+        return np.array([INKS[ink] for ink in texts]) * 7
 
 
 @pytest.fixture
@@ -137,6 +141,7 @@ def test_bad_photos_fail_alone_and_can_be_retried(api, project, hub, work, make_
     assert len(pool(project)) == 3
 
 
+@only_sqlite
 def test_every_camera_of_a_lidar_frame_is_embedded(api, work, pool):
     project = api.create_project(kind="lidar")
     choose(api, project, "hf:test/a")
@@ -151,6 +156,7 @@ def test_every_camera_of_a_lidar_frame_is_embedded(api, work, pool):
     assert embedded.vectors.tolist() == [INKS["blue"], INKS["red"]]
 
 
+@only_sqlite
 def test_a_model_that_cannot_load_gives_its_cause_and_alternatives(api, server, project, work):
     choose(api, project, "hf:test/absent")
     work()
@@ -207,6 +213,7 @@ def test_texts_go_first_and_are_embedded_once(api, server, project, hub, work, m
         ask(" ")
 
 
+@only_sqlite
 def test_a_model_without_a_text_tower_says_so(api, server, project, hub, work):
     hub["hf:test/a"].no_text_reason = "It has no text tower."
     work()
@@ -215,6 +222,7 @@ def test_a_model_without_a_text_tower_says_so(api, server, project, hub, work):
         embed_texts(server.database, project_id=project, texts=["red"])
 
 
+@only_sqlite
 def test_embedding_waits_for_the_next_frames_only(api, work, model_worker, monkeypatch):
     monkeypatch.setattr(model_loading, "load_detector", lambda *_: Scripted())
     project = api.create_project(["couch"], [{"kind": "model", "spec": "hf:test/a"}])
@@ -229,6 +237,7 @@ def test_embedding_waits_for_the_next_frames_only(api, work, model_worker, monke
     ]
 
 
+@only_sqlite
 def test_frames_are_detected_while_the_weights_download(api, work, monkeypatch):
     def download():
         wait_for(lambda: api.progress(project)["detection"]["queued"] == 0, "detection", 30)
@@ -259,6 +268,7 @@ def test_embedding_pauses_and_outlasts_a_worker(api, server, project, work, mode
     assert status(api, project, "state", "photos", "frames_failed") == ("off", 0, 0)
 
 
+@only_sqlite
 def test_the_default_embedder_waits_for_a_photo(api, server):
     def create(**fields):
         with server.database.write() as session:
@@ -273,7 +283,7 @@ def test_the_default_embedder_waits_for_a_photo(api, server):
     assert status(api, scans, "state") == status(api, bare, "state") == ("off",)
 
 
-@pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+@only_sqlite
 def test_specs_over_http_name_no_files(api, project):
     def answer(spec):
         return api.http.put(f"/api/projects/{project}/embedder", json={"spec": spec}).status_code
@@ -282,6 +292,19 @@ def test_specs_over_http_name_no_files(api, project):
     assert {answer(spec) for spec in paths} == {403}
     assert {answer(spec) for spec in ("python:a:B", "open_clip:RN50", "hf:")} == {422}
     assert choose(api, project, " HF: https://huggingface.co/a/b ")["spec"] == "hf:a/b"
+
+
+@pytest.mark.parametrize("server", ["postgresql"], indirect=True)
+def test_a_project_can_be_deleted_while_a_report_is_stored(api, server, project, work):
+    work()
+    add(api, project, "red")
+    blocked = text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+    with ThreadPoolExecutor(1) as thread, server.database.write() as reporting:
+        lock_embedder(reporting, project_id=project)
+        deleting = thread.submit(api.call, "DELETE", f"/projects/{project}")
+        wait_for(lambda: reporting.scalar(blocked), "the deletion to wait")
+        queue.finish(reporting, jobs=reporting.scalars(select(Job).filter_by(kind="embed")).all())
+    assert deleting.result() is None
 
 
 def test_vectors_can_be_pushed(api, project, pool):

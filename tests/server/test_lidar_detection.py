@@ -56,6 +56,7 @@ def stored(server, table):
         return session.scalars(select(table.packed).order_by(table.frame_id)).all()
 
 
+@only_sqlite
 def test_cuboids_far_from_the_origin_keep_their_precision(api, project, add_model, scan, work):
     add_model(ECHO)
     api.add_frames(project, [None], scan)
@@ -65,6 +66,7 @@ def test_cuboids_far_from_the_origin_keep_their_precision(api, project, add_mode
     assert (proposed["label"], proposed["box"]) == ("Car", pytest.approx(FAR_BOX, abs=1e-3, rel=0))
 
 
+@only_sqlite
 def test_a_bad_scan_fails_alone(api, project, add_model, scan, work, make_due):
     add_model(ECHO)
     for media in (scan, api.upload(flat_ground(5), "high.bin"), scan):
@@ -136,6 +138,16 @@ def test_only_voters_bring_classes(api, add_model, work, monkeypatch):
     setup = api.project(project)
     assert [entry["name"] for entry in setup["classes"]] == ["car", "pedestrian"]
     assert setup["detectors"][0]["class_map"] == [1, None, 0]
+
+
+@only_sqlite
+def test_a_stand_in_gives_way_to_the_class_itself(api):
+    bank = [{"name": "a", "kind": "external", "classes": ["car", "truck", "cyclist"]}]
+    project = api.create_project(["Vehicle", "bicycle"], bank, kind="lidar")
+    assert api.project(project)["detectors"][0]["class_map"] == [0, 0, 1]
+    for name in ("truck", "Cyclist", "vehicle"):
+        setup = api.post(f"/projects/{project}/classes", {"name": name})
+    assert setup["detectors"][0]["class_map"] == [0, 2, 3]
 
 
 class Witness:

@@ -45,6 +45,7 @@ class ModelWorker:
         self._no_more_frames = threading.Event()
         self._avoided: dict[int, float] = {}
         self._downloaders = ThreadPoolExecutor(thread_name_prefix="download")
+        self._to_download: list[protocol.LoadEmbedderWork] = []
         self._downloads: dict[Future[object], protocol.LoadEmbedderWork] = {}
 
     def work(self, seconds: float) -> None:
@@ -61,6 +62,7 @@ class ModelWorker:
         finally:
             # Whatever was not reported is no longer renewed, and so goes back to the queue.
             self.presence.job_ids.clear()
+            self._to_download.clear()
             self._downloads.clear()
 
     def _run_jobs(self, seconds: float) -> None:
@@ -70,6 +72,10 @@ class ModelWorker:
                 self._reports.put(report)
                 reporter.submit(self._send_reports)
             self._no_more_frames.set()
+        while self._to_download:
+            # It may take minutes, and someone may be waiting for their next frame.
+            work = self._to_download.pop()
+            self._downloads[embedding.start_download(work, self._downloaders)] = work
 
     def _claim_until(self, deadline: float) -> Iterator[protocol.BatchWork]:
         """Yield frames for the pipeline, which reads ahead. Any other job is run on the spot."""
@@ -89,8 +95,9 @@ class ModelWorker:
             if isinstance(work, protocol.BatchWork) and not work.is_retry:
                 yield work
             elif isinstance(work, protocol.LoadEmbedderWork):
-                # It may take minutes, and someone may be waiting for their next frame.
-                self._downloads[embedding.start_download(work, self._downloaders)] = work
+                # Importing its libraries must not hold up the frames that are under way.
+                self._to_download.append(work)
+                return
             else:
                 self._run_alone(work)
                 self.presence.job_ids.difference_update(job_ids)

@@ -41,9 +41,9 @@ def or_error(make: Callable[[], Value]) -> Value | str:
 
 
 def read_in_windows(
-    sources: Iterable[tuple[Key, Callable[[], Read]]], widest: int
+    sources: Iterable[tuple[Key, Callable[[], Read]]], widest: int, first: int = 1
 ) -> Iterator[list[tuple[Key, Read | str]]]:
-    """Read the next window while this one is in use. The first is one frame, to start soon.
+    """Read the next window while this one is in use. The `first` is narrow, to start soon.
 
     `sources` is advanced in the caller's thread, and their functions are called in others. Where
     one fails, its error stands in the window.
@@ -57,7 +57,7 @@ def read_in_windows(
             pending.append((key, readers.submit(or_error, read)))
 
     try:
-        width, largest = 1, 1
+        width, largest = first, 1
         read_ahead(width)
         while pending:
             taken = [pending.popleft() for _ in range(min(width, len(pending)))]

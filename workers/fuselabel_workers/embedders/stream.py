@@ -34,7 +34,8 @@ def embed_frames(
         return _Photos({i: or_error(partial(read_photo, i)) for i in photo_ids})
 
     sources = ((key, partial(read_frame, photo_ids)) for key, photo_ids in frames)
-    for window in read_in_windows(sources, embedder.batch_size):
+    # A batch that is not full costs as much as one that is.
+    for window in read_in_windows(sources, embedder.batch_size, first=embedder.batch_size):
         by_frame = [(key, photos.by_id) for key, photos in window if not isinstance(photos, str)]
         photos = {i: photo for _, by_id in by_frame for i, photo in by_id.items()}
         readable = {i: photo for i, photo in photos.items() if not isinstance(photo, str)}

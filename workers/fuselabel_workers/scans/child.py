@@ -1,4 +1,4 @@
-"""A model in a process of another Python, which is started again if it dies or hangs."""
+"""A model in a process of another Python, which is started again if it dies, hangs or rests."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from typing import Any
 from fuselabel.errors import FuselabelError
 
 START_SECONDS = 600
+IDLE_SECONDS = 300
 LOG_BYTES_SHOWN = 400
 
 
@@ -29,20 +31,42 @@ class Child:
     def __init__(self, command: Sequence[str], options: dict[str, Any], seconds: float) -> None:
         """`seconds` is how long one request may take."""
         self._command, self._options, self._seconds = command, options, seconds
+        self._lock = threading.Lock()
         self._start()
+        self._end_when_idle()
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
         """A place for one request's files, which goes with the child however that ends."""
-        if not self._stop.alive or self._process.poll() is not None:
-            self._stop()
-            self._start()
-        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+        with self._lock:
+            self._idle.cancel()
+            if not self._stop.alive or self._process.poll() is not None:
+                self._stop()
+                self._start()
+            try:
+                with tempfile.TemporaryDirectory(
+                    dir=self._scratch, ignore_cleanup_errors=True
+                ) as f:
+                    yield Path(f)
+            finally:
+                self._end_when_idle()
 
     def ask(self, request: dict[str, Any]) -> Any:
         os.truncate(self._scratch / "log", 0)
         return self._exchange(request, self._seconds)
+
+    def _end_when_idle(self) -> None:
+        """A replaced model stays in the cache, and must not keep its share of the GPU."""
+        lock, stop = self._lock, self._stop
+
+        def end() -> None:
+            if lock.acquire(blocking=False):
+                stop()
+                lock.release()
+
+        self._idle = threading.Timer(IDLE_SECONDS, end)
+        self._idle.daemon = True
+        self._idle.start()
 
     def _start(self) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="fuselabel-"))

@@ -1,6 +1,5 @@
 """mmdet3d: `CONFIG=CHECKPOINT`, run by the Python that FUSELABEL_MMDET3D_PYTHON names."""
 
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -52,7 +51,6 @@ class Mmdet3d(ScanDetector):
             "threads": settings.thread_count(),
         }
         self._child = Child([python, str(HOST)], options, settings.mmdet3d_timeout())
-        self._lock = threading.Lock()
         self._needs = needs = self._child.description
         self._conventions = conventions.conventions_of(
             needs["dataset"], needs["floor"], needs["conventions"]
@@ -62,7 +60,7 @@ class Mmdet3d(ScanDetector):
 
     def detect_scan(self, frame: LidarFrame) -> Cuboids:
         move = conventions.model_from_scan(frame.scan.xyz, self._conventions)
-        with self._lock, self._child.folder() as folder:
+        with self._child.folder() as folder:
             sample = self._write_points(folder, frame, move)
             if self._needs["takes_photos"]:
                 sample |= self._write_photos(folder, frame.cameras, move)

@@ -88,7 +88,7 @@ def activate(session: Session, *, project: Project, detector: Detector, classes:
         new = [NewClass(name=n) for n, match in zip(classes, matches, strict=True) if match is None]
         added = append_classes(session, project_id=project.id, new=new)
         witnesses = [d for d in detectors_of(session, project_id=project.id) if d.on_cameras]
-        map_free_labels(project, witnesses, added)
+        map_free_labels(session, project, witnesses, added)
         known += added
     detector.classes = classes
     detector.class_map = _map_onto(project, known, detector.kind, classes)

@@ -51,6 +51,11 @@ def propose_map(
     return [next((found[form] for form in own if found[form] is not None), None) for own in forms]
 
 
+def stands_in(name: str, target: str) -> bool:
+    """Whether `target` is only the next best to what `name` means."""
+    return NEXT_BEST.get(_meaning(name)) == _meaning(target)
+
+
 def match_classes(names: Sequence[str], targets: Sequence[str]) -> list[int | None]:
     """Return each name's index in `targets`: the same name, else another spelling, else None."""
     matches: list[int | None] = [None] * len(names)

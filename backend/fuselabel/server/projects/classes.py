@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError, NotFoundError
-from fuselabel.server.detectors.class_map import propose_map
+from fuselabel.server.detectors.class_map import propose_map, stands_in
 from fuselabel.server.detectors.models import Detector
 from fuselabel.server.fields import MAX_CLASSES
 from fuselabel.server.projects.changes import changing
@@ -19,7 +19,7 @@ GOLDEN_RATIO = 0.618033988749895
 def add_class(session: Session, *, project_id: int, new: NewClass) -> None:
     with changing(session, project_id=project_id) as project:
         added = append_classes(session, project_id=project_id, new=[new])
-        map_free_labels(project, detectors_of(session, project_id=project_id), added)
+        map_free_labels(session, project, detectors_of(session, project_id=project_id), added)
 
 
 def change_class(session: Session, *, project_id: int, class_id: int, change: ClassChange) -> None:
@@ -32,7 +32,7 @@ def change_class(session: Session, *, project_id: int, class_id: int, change: Cl
             _refuse_taken_names(classes, [change.name])
             entry.former_names = [*entry.former_names, entry.name]
             entry.name = change.name
-            map_free_labels(project, detectors_of(session, project_id=project_id), [entry])
+            map_free_labels(session, project, detectors_of(session, project_id=project_id), [entry])
         for field, value in change.model_dump(exclude_none=True).items():
             setattr(entry, field, value)
 
@@ -64,19 +64,29 @@ def append_classes(
 
 
 def map_free_labels(
-    project: Project, detectors: Sequence[Detector], entries: Sequence[ObjectClass]
+    session: Session,
+    project: Project,
+    detectors: Sequence[Detector],
+    entries: Sequence[ObjectClass],
 ) -> None:
-    """Let the labels that mean no class yet mean these, where the names agree."""
-    names = [entry.name for entry in entries]
+    """Let labels that mean no class yet, or only a stand-in, mean these, where names agree."""
+    names, is_lidar = [entry.name for entry in entries], project.kind == "lidar"
+    known = classes_of(session, project_id=project.id)
+
+    def is_free(label: str, target: int | None, name: str) -> bool:
+        if target is None:
+            return True
+        return is_lidar and stands_in(label, known[target].name) and not stands_in(label, name)
+
     for detector in detectors:
         if detector.knows_every_class:
             unknown = [entry for entry in entries if entry.name not in detector.classes]
             detector.classes = [*detector.classes, *(entry.name for entry in unknown)]
             detector.class_map = [*detector.class_map, *(entry.id for entry in unknown)]
-        matches = propose_map(detector.kind, detector.classes, names, project.kind == "lidar")
+        matches = propose_map(detector.kind, detector.classes, names, is_lidar)
         detector.class_map = [
-            entries[match].id if target is None and match is not None else target
-            for target, match in zip(detector.class_map, matches, strict=True)
+            entries[i].id if i is not None and is_free(label, target, names[i]) else target
+            for label, target, i in zip(detector.classes, detector.class_map, matches, strict=True)
         ]
 
 

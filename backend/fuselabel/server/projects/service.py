@@ -8,7 +8,7 @@ from fuselabel.errors import InputError
 from fuselabel.server.detectors.bank import join_bank
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
-from fuselabel.server.embeddings.choosing import embed_by_default
+from fuselabel.server.embeddings.choosing import embed_by_default, lock_embedder
 from fuselabel.server.fields import Page
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.models import Frame
@@ -75,6 +75,8 @@ def change_project(session: Session, *, project_id: int, change: ProjectChange) 
 
 def delete_project(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
+    # The cascade would lock jobs before the embedder, against the order that workers keep.
+    lock_embedder(session, project_id=project_id)
     session.execute(delete(Project).where(Project.id == project_id))
 
 
