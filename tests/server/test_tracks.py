@@ -213,6 +213,20 @@ def test_interpolated_boxes_wait_on_unchecked_frames(api, colleague, project):
     assert not to_correction([box], 4).measured.any()
 
 
+def test_interpolation_spares_drawn_boxes_and_can_be_taken_back(api, project):
+    ids = list(push_scene(api, project, "a", range(5), boxes=lambda _: []).values())
+    for step, label, track in ((0, "car", 1), (1, "person", None), (2, "car", None), (4, "car", 1)):
+        entry = drawn(label, car_at(0 if track else 1)) | {"track": track, "keyframe": True}
+        save_draft(api, api.open(ids[step]), [entry])
+    edit_track(api, ids[0], kind="interpolate", track=1)
+    assert played(api, ids[1], "box")[:3] == [[car_at(1), car_at(0)], [car_at(1)], [car_at(0)]]
+    assert played(api, ids[1], "track")[:3] == [[None, 1], [1], [1]]
+    for step in (0, 1, 2, 4):
+        api.call("DELETE", f"/frames/{ids[step]}/draft")
+    assert edit_track(api, ids[3], kind="interpolate", track=1)["unchecked_frames"] == 3
+    assert [api.open(frame_id)["objects"] for frame_id in ids] == [[]] * 5
+
+
 def test_interpolation_changes_checked_frames_only_if_asked_to(api, ids):
     task = api.open(ids[3])
     api.submit(task, [task["objects"][0] | {"box": car_at(30), "keyframe": True}])

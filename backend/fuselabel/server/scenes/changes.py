@@ -83,9 +83,12 @@ class Filling:
         new, changed = self.boxes[frame_id], list(objects)
         if (row := row_to_replace(objects, new)) is None:
             row, object_id = len(changed), str(uuid.uuid5(self.namespace, str(frame_id)))
-            blank = {"ignore": False, "attributes": {}, "class_id": new.class_id}
+            blank = {"ignore": False, "attributes": {}, "track": new.track}
             changed.append({"id": object_id, "box": None, **blank})
-        if (changed[row]["box"], changed[row].get("track")) != (new.box, new.track):
+        if changed[row].get("track") is None and changed[row].get("keyframe", True):
+            # Someone may have placed this box, so it joins the track as it is.
+            changed[row] = {**changed[row], "track": new.track, "keyframe": True}
+        elif (changed[row]["box"], changed[row].get("track")) != (new.box, new.track):
             unseen = {"confirmed": False, "keyframe": False, "origin": Origin.INTERPOLATED}
             changed[row] = {**changed[row], **new._asdict(), **unseen}
         return changed

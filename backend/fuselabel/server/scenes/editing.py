@@ -123,7 +123,10 @@ def _without_origins(objects: Sequence[changes.Entry]) -> list[Any]:
 def _mark_interpolated(session: Session, draft: Draft, filling: changes.Filling) -> None:
     """Origins come from comparing a submission with its proposal, so that gets the box as well."""
     new = filling.boxes[draft.frame_id]
-    object_id = next(entry["id"] for entry in draft.objects if entry.get("track") == new.track)
+    own = next(entry for entry in draft.objects if entry.get("track") == new.track)
+    if own.get("keyframe"):
+        return
+    object_id = own["id"]
     proposal = session.get(Proposal, draft.frame_id)
     if proposal is None:
         proposal = Proposal(frame_id=draft.frame_id, shown=[], candidates=[], lacks_detections=True)

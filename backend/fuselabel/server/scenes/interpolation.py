@@ -52,11 +52,15 @@ def interpolate(
 
 
 def row_to_replace(objects: Sequence[Mapping[str, Any]], new: TrackBox) -> int | None:
-    """The track's own box, or else a box without a track that shows the same object."""
+    """The track's own box, or else one of its class, without a track, in the same place."""
     tracks = [entry.get("track") for entry in objects]
     if new.track in tracks:
         return tracks.index(new.track)
-    rows = [r for r, track in enumerate(tracks) if track is None and not objects[r].get("ignore")]
+    rows = [
+        row
+        for row, entry in enumerate(objects)
+        if entry.get("track") is None and entry["class_id"] == new.class_id
+    ]
     boxes = np.array([objects[row]["box"] for row in rows], float).reshape(-1, len(new.box))
     partner = match_boxes(np.array([new.box], float), boxes)[0].item()
     return rows[partner] if partner >= 0 else None

@@ -86,12 +86,14 @@ def plan_edit(
     ]
     unchecked = [one for one in frames if not one.revision]
     touched = {one.id for one in (*checked, *unchecked)}
+    if isinstance(change, changes.Filling):
+        touched |= {one.frame.id for one in lane if one.source == "interpolated"}
     foreign = select(Draft.frame_id, func.count()).join(Frame).group_by(Draft.frame_id)
     foreign = foreign.where(in_scene_of(frame), Draft.user_id != user_id)
     basis = [(one.id, one.revision) for one in (*checked, *(seen.frame for seen in lane))]
     preview = schemas.EditPreview(
         checked_frames=len(checked),
-        unchecked_frames=len(unchecked),
+        unchecked_frames=len(touched) - len(checked),
         other_drafts=sum(count for i, count in session.execute(foreign) if i in touched),
         confirmation=hashlib.sha256(f"{edit!r}{frame.id}{basis}".encode()).hexdigest()[:32],
     )
@@ -129,6 +131,9 @@ def _filling(
 ) -> tuple[changes.Filling, list[Frame]]:
     placed = [one for one in lane if one.source != "interpolated" and one.in_draft is not False]
     if len(placed) < 2:
+        # Its keyframes are gone, and what was interpolated between them goes too.
+        if any(one.source == "interpolated" for one in lane):
+            return changes.Filling(), []
         raise InputError(f"Track {edit.track} needs a keyframe on two frames at least.")
     ends = (placed[0], placed[-1])
     keys = [

@@ -82,6 +82,7 @@ function Question({ kind, followed }: { kind: Kind; followed: Item }) {
           edit={{ kind, track, keep_checked: !replace }}
         >
           The frames between its keyframes get boxes that move steadily from one to the next.
+          Earlier interpolated boxes outside them are removed.
           <Checkbox
             mt="sm"
             radius="sm"
