@@ -160,6 +160,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project_id}/videos": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Push Video
+         * @description Add a video as a scene. Safe to repeat, also at another rate. The file is not kept.
+         */
+        post: operations["push_video"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/media": {
         parameters: {
             query?: never;
@@ -171,7 +191,7 @@ export interface paths {
         put?: never;
         /**
          * Upload Media
-         * @description Store a photo, or a `.bin` lidar scan. The same bytes always get the same id.
+         * @description Store a photo, or a lidar scan. The same bytes always get the same id.
          */
         post: operations["upload_media"];
         delete?: never;
@@ -192,6 +212,26 @@ export interface paths {
          * @description The photo upright, in a form that every browser shows.
          */
         get: operations["get_image"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/media/{media_id}/points": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Points
+         * @description The scan as the editor draws it: within 2 mm, in about four bytes a point.
+         */
+        get: operations["get_points"];
         put?: never;
         post?: never;
         delete?: never;
@@ -485,6 +525,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project_id}/export-formats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Export Formats */
+        get: operations["list_export_formats"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project_id}/export": {
         parameters: {
             query?: never;
@@ -494,7 +551,7 @@ export interface paths {
         };
         /**
          * Export Labels
-         * @description The submitted frames. Ignore regions are left out, and counted in `info`.
+         * @description The submitted frames. A zip file counts what was left out in `export-notes.txt`.
          */
         get: operations["export_labels"];
         put?: never;
@@ -519,6 +576,569 @@ export interface paths {
          * @description Suggest a class from the raw detections under a box, and from classifiers on its crop.
          */
         post: operations["suggest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import File
+         * @description Import a label or result file, or a zip or tar file of them. Safe to repeat.
+         */
+        post: operations["import_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/fit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Fit
+         * @description Fit a cuboid to the object at a point. On bare ground, it has the usual size.
+         */
+        post: operations["fit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/class-sizes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Class Sizes
+         * @description The usual size of each class for which one is known.
+         */
+        get: operations["list_class_sizes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Scene */
+        get: operations["get_scene"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene/frames": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Play Scene
+         * @description This frame and those that follow it, with their boxes. Nothing is leased.
+         */
+        get: operations["play_scene"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene/tracks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Tracks */
+        get: operations["list_tracks"];
+        put?: never;
+        /**
+         * Reserve Track
+         * @description A number that nobody else is given, for an object that needs one before it is submitted.
+         */
+        post: operations["reserve_track"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene/tracks/{track}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow Track
+         * @description The frames that the track is on, in order.
+         */
+        get: operations["follow_track"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene/edits/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Track Edit
+         * @description Count the frames that an edit of a whole track would change. This changes nothing.
+         */
+        post: operations["preview_track_edit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/scene/edits/{edit_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Edit Track
+         * @description Edit a whole track. You choose the id, and the same request again gets the same answer.
+         */
+        put: operations["edit_track"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/embedder": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Embedder */
+        get: operations["get_embedder"];
+        /**
+         * Choose Embedder
+         * @description Another embedder's vectors are discarded. Choosing the same one tries again what failed.
+         */
+        put: operations["choose_embedder"];
+        post?: never;
+        /**
+         * Remove Embedder
+         * @description Stop embedding, and discard the vectors.
+         */
+        delete: operations["remove_embedder"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/embedder/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pause Embedding */
+        post: operations["pause_embedding"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/embedder/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resume Embedding */
+        post: operations["resume_embedding"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/embeddings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Push Vectors
+         * @description Store vectors of your own, all or none. A photo's later vector replaces its earlier one.
+         */
+        post: operations["push_vectors"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/selection": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Selection */
+        get: operations["get_selection"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change Selection */
+        patch: operations["change_selection"];
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Rounds */
+        get: operations["list_rounds"];
+        put?: never;
+        /**
+         * Start Round
+         * @description Compute a preview in the background. Ask for the round until it is no longer `computing`.
+         */
+        post: operations["start_round"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/chosen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Queue Frames
+         * @description Queue frames of your own choice, as a round that is applied at once.
+         */
+        post: operations["queue_frames"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Round */
+        get: operations["get_round"];
+        put?: never;
+        post?: never;
+        /** Delete Round */
+        delete: operations["delete_round"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}/frames": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List Picks */
+        get: operations["list_picks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}/balance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Balance */
+        get: operations["get_balance"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}/apply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Apply Round
+         * @description Put the round's frames ahead of all that no round has picked.
+         */
+        post: operations["apply_round"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}/withdraw": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Withdraw Round */
+        post: operations["withdraw_round"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/rounds/{number}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export Round
+         * @description The names of the round's frames or scenes.
+         */
+        get: operations["export_round"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/map": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Map */
+        get: operations["get_map"];
+        put?: never;
+        /**
+         * Draw Map
+         * @description Cluster and lay out the embedded images, in the background.
+         */
+        post: operations["draw_map"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/map/points": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Map Points */
+        get: operations["get_map_points"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/map/colours": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Map Colours
+         * @description A little-endian 16-bit number for each point.
+         */
+        get: operations["get_map_colours"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/map/rounds/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Round On Map
+         * @description A little-endian 16-bit number for each point: 1 if the round holds its frame, else 0.
+         */
+        get: operations["get_round_on_map"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/map/groups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Groups
+         * @description Clusters, lone images or near-duplicates, the largest group first.
+         */
+        get: operations["list_groups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/images": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Look Up Images
+         * @description The names, photos and statuses behind points of the map.
+         */
+        post: operations["look_up_images"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Search
+         * @description The frames most like a `text`, or most `like` an image.
+         */
+        post: operations["search"];
         delete?: never;
         options?: never;
         head?: never;
@@ -660,6 +1280,43 @@ export interface components {
              */
             distortion: number[];
         };
+        /** ChosenFrames */
+        ChosenFrames: {
+            /** Frame Ids */
+            frame_ids: number[];
+            /**
+             * Unit
+             * @description With `scenes`, each frame brings its whole scene
+             * @default frames
+             * @enum {string}
+             */
+            unit?: "frames" | "scenes";
+            /** Name */
+            name?: string | null;
+            /**
+             * First
+             * @description Ahead of earlier rounds, instead of after them
+             * @default false
+             */
+            first?: boolean;
+        };
+        /** ClassBalance */
+        ClassBalance: {
+            /** Class Id */
+            class_id: number;
+            /** Picked */
+            picked: number;
+            /**
+             * Random
+             * @description The mean over random picks of as many frames
+             */
+            random: number;
+            /**
+             * Labelled
+             * @description Objects in the round's submitted frames
+             */
+            labelled: number;
+        };
         /** ClassChange */
         ClassChange: {
             /** Name */
@@ -683,6 +1340,58 @@ export interface components {
             archived: boolean;
             /** Attributes */
             attributes: components["schemas"]["Attribute-Output"][];
+        };
+        /** ClassSize */
+        ClassSize: {
+            /** Class Id */
+            class_id: number;
+            /**
+             * Size
+             * @description Length, width and height in metres
+             */
+            size: [
+                number,
+                number,
+                number
+            ];
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "checked" | "detected" | "common";
+            /**
+             * Count
+             * @description How many boxes the size comes from
+             */
+            count: number;
+        };
+        /** Click */
+        Click: {
+            /**
+             * Point
+             * @description [x, y, z] on the object, in the scan's coordinates
+             */
+            point: number[];
+            /**
+             * Class Id
+             * @description Guessed from the object's size if null
+             */
+            class_id?: number | null;
+        };
+        /** ConfirmedEdit */
+        ConfirmedEdit: {
+            /**
+             * Base Revision
+             * @description Of the frame in the address
+             */
+            base_revision: number;
+            /** Edit */
+            edit: components["schemas"]["Merge"] | components["schemas"]["Split"] | components["schemas"]["Relabel"] | components["schemas"]["Resize"] | components["schemas"]["Interpolate"];
+            /**
+             * Confirmation
+             * @description From the preview. Needed to change checked frames
+             */
+            confirmation?: string | null;
         };
         /** ConfusionCell */
         ConfusionCell: {
@@ -781,6 +1490,11 @@ export interface components {
             class_map: (number | null)[];
             /** Uses Prompts */
             uses_prompts: boolean;
+            /**
+             * On Cameras
+             * @description In a lidar project: it finds rectangles in the photos, which are evidence and never vote
+             */
+            on_cameras: boolean;
             /** Min Score */
             min_score: number | null;
         };
@@ -828,6 +1542,10 @@ export interface components {
             };
             /** Confirmed */
             confirmed: boolean;
+            /** Track */
+            track?: number | null;
+            /** Keyframe */
+            keyframe?: boolean;
             /** Label */
             label: string | null;
         };
@@ -858,6 +1576,170 @@ export interface components {
              * @description [x1, y1, x2, y2] in pixels, or [x, y, z, length, width, height, yaw]
              */
             box: number[];
+        };
+        /** EditDone */
+        EditDone: {
+            /**
+             * Checked Frames
+             * @description Each gets a new revision
+             */
+            checked_frames: number;
+            /**
+             * Unchecked Frames
+             * @description These stay unchecked
+             */
+            unchecked_frames: number;
+            /**
+             * Other Drafts
+             * @description Other people's drafts of those frames, left as they are
+             */
+            other_drafts: number;
+            /**
+             * Track
+             * @description The number that the track has on this frame now
+             */
+            track: number;
+        };
+        /** EditPreview */
+        EditPreview: {
+            /**
+             * Checked Frames
+             * @description Each gets a new revision
+             */
+            checked_frames: number;
+            /**
+             * Unchecked Frames
+             * @description These stay unchecked
+             */
+            unchecked_frames: number;
+            /**
+             * Other Drafts
+             * @description Other people's drafts of those frames, left as they are
+             */
+            other_drafts: number;
+            /** Confirmation */
+            confirmation: string;
+        };
+        /** EditRequest */
+        EditRequest: {
+            /**
+             * Base Revision
+             * @description Of the frame in the address
+             */
+            base_revision: number;
+            /** Edit */
+            edit: components["schemas"]["Merge"] | components["schemas"]["Split"] | components["schemas"]["Relabel"] | components["schemas"]["Resize"] | components["schemas"]["Interpolate"];
+        };
+        /** EmbedderChoice */
+        EmbedderChoice: {
+            /**
+             * Spec
+             * @description A model, or `external` for vectors that are pushed
+             * @default open_clip:ViT-B-32/laion2b_s34b_b79k
+             */
+            spec?: string;
+        };
+        /** EmbedderOut */
+        EmbedderOut: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "off" | "loading" | "running" | "paused" | "ready" | "unavailable";
+            /** Spec */
+            spec: string | null;
+            /**
+             * Error
+             * @description Why the model is unavailable
+             */
+            error: string | null;
+            /**
+             * Suggestions
+             * @description Other embedders to pick, the best first
+             */
+            suggestions: components["schemas"]["SuggestedEmbedder"][];
+            /** Dimensions */
+            dimensions: number | null;
+            /**
+             * No Text Reason
+             * @description Null if texts can be embedded
+             */
+            no_text_reason: string | null;
+            /**
+             * Photos
+             * @description Distinct photos that have a vector
+             */
+            photos: number;
+            /**
+             * Frames
+             * @description All the project's frames
+             */
+            frames: number;
+            /** Frames Waiting */
+            frames_waiting: number;
+            /** Frames Failed */
+            frames_failed: number;
+            /**
+             * Failures
+             * @description The first few
+             */
+            failures: components["schemas"]["EmbeddingFailure"][];
+            /**
+             * Stalled
+             * @description Whether work waits and no model worker is alive
+             */
+            stalled: boolean;
+            /**
+             * Stamp
+             * @description Changes whenever the pool of vectors does
+             */
+            stamp: string;
+        };
+        /** EmbeddingFailure */
+        EmbeddingFailure: {
+            /** Frame */
+            frame: string;
+            /** Error */
+            error: string;
+        };
+        /** ExportFormat */
+        ExportFormat: {
+            /** Name */
+            name: string;
+            /** Title */
+            title: string;
+            /**
+             * Caveats
+             * @description What the format leaves out or changes
+             */
+            caveats: string[];
+        };
+        /** FittedBox */
+        FittedBox: {
+            /**
+             * Box
+             * @description [x, y, z, length, width, height, yaw]
+             */
+            box: number[];
+            /**
+             * Class Id
+             * @description Null if none was given and no class has a size
+             */
+            class_id: number | null;
+        };
+        /** Found */
+        Found: {
+            /**
+             * Items
+             * @description Each frame's most similar image, the best first
+             */
+            items: components["schemas"]["ImageOut"][];
+            /**
+             * Pending
+             * @description No worker has embedded the text yet; ask again
+             * @default false
+             */
+            pending?: boolean;
         };
         /** FrameCounts */
         FrameCounts: {
@@ -901,6 +1783,11 @@ export interface components {
             width: number | null;
             /** Height */
             height: number | null;
+            /**
+             * Bounds
+             * @description What a scan's thumbnail covers: x1, y1, x2, y2
+             */
+            bounds: number[] | null;
             /** Scene */
             scene: string | null;
             /** Index */
@@ -992,6 +1879,119 @@ export interface components {
              */
             flag_entropy?: number;
         };
+        /** Group */
+        Group: {
+            /**
+             * Id
+             * @description As in the map's points
+             */
+            id: number;
+            /** Size */
+            size: number;
+            /**
+             * Images
+             * @description A few, spread evenly over the group
+             */
+            images: components["schemas"]["ImageOut"][];
+        };
+        /** ImageKey */
+        ImageKey: {
+            /** Frame Id */
+            frame_id: number;
+            /**
+             * Camera
+             * @description The index in a lidar frame's cameras
+             * @default 0
+             */
+            camera?: number;
+        };
+        /** ImageKeys */
+        ImageKeys: {
+            /** Images */
+            images: components["schemas"]["ImageKey"][];
+        };
+        /** ImageOut */
+        ImageOut: {
+            /** Frame Id */
+            frame_id: number;
+            /** Camera */
+            camera: number;
+            /** Camera Name */
+            camera_name: string | null;
+            /**
+             * Name
+             * @description The frame's
+             */
+            name: string;
+            /** Scene */
+            scene: string | null;
+            /**
+             * Media
+             * @description Null for a scan without cameras
+             */
+            media: string | null;
+            status: components["schemas"]["FrameStatus"];
+            /**
+             * Queued
+             * @description Whether an applied round holds the frame
+             */
+            queued: boolean;
+            /**
+             * Similarity
+             * @description The cosine, in the results of a search
+             */
+            similarity?: number | null;
+        };
+        /** ImportReport */
+        ImportReport: {
+            /**
+             * Format
+             * @default
+             */
+            format: string;
+            /**
+             * Imported
+             * @description Frames that got labels or detections
+             * @default 0
+             */
+            imported: number;
+            /**
+             * Objects
+             * @description The boxes on those frames
+             * @default 0
+             */
+            objects: number;
+            /**
+             * Unchanged
+             * @description Frames that had these boxes already
+             * @default 0
+             */
+            unchanged: number;
+            /**
+             * Kept
+             * @description Frames left as people had them, and why
+             * @default []
+             */
+            kept: components["schemas"]["FrameError"][];
+            /**
+             * Unmatched
+             * @description Files with frames that the project lacks
+             * @default []
+             */
+            unmatched: components["schemas"]["FrameError"][];
+            /**
+             * Errors
+             * @description Files and frames that could not be imported
+             * @default []
+             */
+            errors: components["schemas"]["FrameError"][];
+            /**
+             * Notes
+             * @description What could not be kept, and what was added
+             * @default []
+             */
+            notes: string[];
+        };
         /** Insights */
         Insights: {
             /**
@@ -1027,7 +2027,103 @@ export interface components {
              */
             prune: components["schemas"]["PrunePrompt"][];
         };
+        /**
+         * Interpolate
+         * @description Fill in the track between its keyframes. Its first and last boxes count as keyframes.
+         */
+        Interpolate: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "interpolate";
+            /** Track */
+            track: number;
+            /**
+             * Keep Checked
+             * @description Leave checked frames alone, and go through their boxes too
+             * @default true
+             */
+            keep_checked?: boolean;
+        };
         JsonValue: unknown;
+        /** LaneEntry */
+        LaneEntry: {
+            /** Frame Id */
+            frame_id: number;
+            /**
+             * Source
+             * @enum {string}
+             */
+            source: "checked" | "draft" | "interpolated";
+            /** Keyframe */
+            keyframe: boolean;
+        };
+        /** MapOut */
+        MapOut: {
+            /** @description Null until a map of these vectors is drawn */
+            summary: components["schemas"]["MapSummary"] | null;
+            /** Wanted Threshold */
+            wanted_threshold: number | null;
+            /**
+             * Stage
+             * @description The step that is being computed, if any
+             */
+            stage: string | null;
+            /** Error */
+            error: string | null;
+        };
+        /** MapRequest */
+        MapRequest: {
+            /**
+             * Threshold
+             * @description Null takes it from the data
+             */
+            threshold?: number | null;
+        };
+        /** MapSummary */
+        MapSummary: {
+            /** Version */
+            version: string;
+            /**
+             * Stamp
+             * @description The embedder's stamp when the map was drawn
+             */
+            stamp: string;
+            /** Space */
+            space: string;
+            /** Threshold */
+            threshold: number;
+            /** Images */
+            images: number;
+            /**
+             * Clusters
+             * @description Of two images or more
+             */
+            clusters: number;
+            /** Lone */
+            lone: number;
+            /**
+             * Duplicates
+             * @description Groups of near-duplicates
+             */
+            duplicates: number;
+        };
+        /**
+         * Merge
+         * @description The track takes another's number. The two may not share a frame.
+         */
+        Merge: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "merge";
+            /** Track */
+            track: number;
+            /** Into */
+            into: number;
+        };
         /** NewClass */
         NewClass: {
             /** Name */
@@ -1068,6 +2164,12 @@ export interface components {
              * @description Boxes that score less take no part in the vote or the matrices
              */
             min_score?: number | null;
+            /**
+             * On Cameras
+             * @description In a lidar project: it finds rectangles in the photos, which are evidence and never vote. A model's spec decides it
+             * @default false
+             */
+            on_cameras?: boolean;
         };
         /** NewProject */
         NewProject: {
@@ -1113,16 +2215,61 @@ export interface components {
              */
             post_validation?: boolean;
         };
+        /** NewRound */
+        NewRound: {
+            /**
+             * Strategy
+             * @default default
+             * @enum {string}
+             */
+            strategy?: "default" | "open-world" | "closed-world" | "random";
+            /**
+             * Unit
+             * @default frames
+             * @enum {string}
+             */
+            unit?: "frames" | "scenes";
+            /** Count */
+            count?: number | null;
+            /**
+             * Percent
+             * @description Of all the project's frames or scenes, rounded up
+             */
+            percent?: number | null;
+            /**
+             * Seed
+             * @default 0
+             */
+            seed?: number;
+            /**
+             * Threshold
+             * @description Null takes it from the data
+             */
+            threshold?: number | null;
+            /**
+             * Leave Out
+             * @description Classes that closed-world mining passes over
+             * @default []
+             */
+            leave_out?: string[];
+            /**
+             * Classes Per Image
+             * @default 1
+             */
+            classes_per_image?: number;
+            /** Name */
+            name?: string | null;
+        };
+        /** NewTrack */
+        NewTrack: {
+            /** Track */
+            track: number;
+        };
         /**
          * ObjectIn
          * @description Other fields are ignored, so that an object can be sent back as it was received.
          */
         ObjectIn: {
-            /**
-             * Id
-             * Format: uuid
-             */
-            id: string;
             /**
              * Label
              * @description The class's name; `class_id` may stand for it
@@ -1130,6 +2277,11 @@ export interface components {
             label?: string | null;
             /** Class Id */
             class_id?: number | null;
+            /**
+             * Id
+             * Format: uuid
+             */
+            id: string;
             /**
              * Box
              * @description [x1, y1, x2, y2] in pixels, or [x, y, z, length, width, height, yaw]
@@ -1154,17 +2306,72 @@ export interface components {
              * @default false
              */
             confirmed?: boolean;
+            /**
+             * Track
+             * @description The same on each frame of a scene. Left out, the server finds it
+             */
+            track?: number | null;
+            /**
+             * Keyframe
+             * @description Interpolation keeps this box. Left out: whether it was moved or drawn
+             */
+            keyframe?: boolean | null;
         };
         /**
          * Origin
          * @description How an object came about. One that was both moved and relabelled counts as moved.
          * @enum {string}
          */
-        Origin: "proposed" | "accepted" | "confirmed" | "moved" | "relabelled" | "drawn";
+        Origin: "proposed" | "accepted" | "confirmed" | "moved" | "relabelled" | "drawn" | "carried" | "interpolated";
+        /**
+         * Outcome
+         * @description What a round was computed from.
+         */
+        Outcome: {
+            /**
+             * Unit
+             * @enum {string}
+             */
+            unit: "frames" | "scenes";
+            /**
+             * Used
+             * @description The evidence that the picks rest on
+             * @default []
+             */
+            used: string[];
+            /**
+             * Notes
+             * @default []
+             */
+            notes: string[];
+            /** Threshold */
+            threshold: number | null;
+            /** Embedder */
+            embedder: string | null;
+            /**
+             * Balance Of
+             * @description Whether the balance counts fused boxes, or images by their nearest text
+             */
+            balance_of: ("detections" | "text") | null;
+        };
         /** Page[FrameSummary] */
         Page_FrameSummary_: {
             /** Items */
             items: components["schemas"]["FrameSummary"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[Group] */
+        Page_Group_: {
+            /** Items */
+            items: components["schemas"]["Group"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[ImageOut] */
+        Page_ImageOut_: {
+            /** Items */
+            items: components["schemas"]["ImageOut"][];
             /** Next Cursor */
             next_cursor: string | null;
         };
@@ -1195,6 +2402,38 @@ export interface components {
             /** Disagreement */
             disagreement: number;
         };
+        /** PlayedBox */
+        PlayedBox: {
+            /** Class Id */
+            class_id: number;
+            /** Box */
+            box: number[];
+            /** Track */
+            track: number | null;
+        };
+        /** PlayedFrame */
+        PlayedFrame: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            status: components["schemas"]["FrameStatus"];
+            /** Timestamp */
+            timestamp: number | null;
+            /** Media */
+            media: string;
+            /** Width */
+            width: number | null;
+            /** Height */
+            height: number | null;
+            /** Cameras */
+            cameras: components["schemas"]["Camera"][];
+            /**
+             * Boxes
+             * @description Your draft, else the last revision, else as fused
+             */
+            boxes: components["schemas"]["PlayedBox"][];
+        };
         /** PreviewBox */
         PreviewBox: {
             /** Class Id */
@@ -1220,7 +2459,7 @@ export interface components {
             learning: boolean;
             /**
              * Errors
-             * @description Why background jobs other than detection gave up
+             * @description Why jobs on the whole project gave up, or cannot start
              */
             errors: string[];
             /** Workers */
@@ -1296,17 +2535,58 @@ export interface components {
         };
         /** PushResult */
         PushResult: {
-            /** Created */
+            /**
+             * Created
+             * @default 0
+             */
             created: number;
-            /** Unchanged */
+            /**
+             * Unchanged
+             * @default 0
+             */
             unchanged: number;
             /**
              * Updated
-             * @description Frames that gained another detector's boxes
+             * @description Frames that gained a detector's boxes, cameras or a pose
+             * @default 0
              */
             updated: number;
-            /** Errors */
+            /**
+             * Errors
+             * @default []
+             */
             errors: components["schemas"]["FrameError"][];
+        };
+        /** PushedCamera */
+        PushedCamera: {
+            /** Name */
+            name: string;
+            /**
+             * Media
+             * @description An id from POST /media
+             */
+            media: string;
+            /**
+             * Intrinsics
+             * @description 3 × 3, by rows
+             */
+            intrinsics: number[][];
+            /**
+             * Camera From Lidar
+             * @description The camera has x right, y down and z forward
+             */
+            camera_from_lidar: number[][];
+            /**
+             * Distortion
+             * @description OpenCV's k1, k2, p1, p2, k3
+             * @default []
+             */
+            distortion?: number[];
+            /**
+             * Lens
+             * @default pinhole
+             */
+            lens?: string;
         };
         /** PushedDetection */
         PushedDetection: {
@@ -1322,6 +2602,11 @@ export interface components {
              * @description On any scale, logits included
              */
             score: number;
+            /**
+             * Camera
+             * @description For a detector that is `on_cameras`
+             */
+            camera?: string;
             /**
              * Distribution
              * @description Probabilities by class name; classes left out have none
@@ -1348,6 +2633,21 @@ export interface components {
              * @description In seconds
              */
             timestamp?: number | null;
+            /**
+             * Cameras
+             * @description A scan's calibrated photos
+             */
+            cameras?: components["schemas"]["PushedCamera"][] | null;
+            /**
+             * Ego Pose
+             * @description world_from_lidar: 4 × 4, by rows
+             */
+            ego_pose?: number[][] | null;
+            /**
+             * Sweeps
+             * @description Earlier scans, for models that take them
+             */
+            sweeps?: components["schemas"]["PushedSweep"][] | null;
             /** Metadata */
             metadata?: {
                 [key: string]: components["schemas"]["JsonValue"];
@@ -1360,11 +2660,210 @@ export interface components {
                 [key: string]: components["schemas"]["PushedDetection"][];
             } | null;
         };
+        /** PushedSweep */
+        PushedSweep: {
+            /**
+             * Media
+             * @description An id from POST /media
+             */
+            media: string;
+            /** Timestamp */
+            timestamp: number;
+            /** Ego Pose */
+            ego_pose: number[][];
+        };
+        /** PushedVector */
+        PushedVector: {
+            /** Media */
+            media: string;
+            /** Vector */
+            vector: number[];
+        };
+        /** PushedVectors */
+        PushedVectors: {
+            /** Vectors */
+            vectors: components["schemas"]["PushedVector"][];
+        };
         /**
          * Queue
          * @enum {string}
          */
         Queue: "fusion" | "models";
+        /** Relabel */
+        Relabel: {
+            /**
+             * Label
+             * @description The class's name; `class_id` may stand for it
+             */
+            label?: string | null;
+            /** Class Id */
+            class_id?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "class";
+            /** Track */
+            track: number;
+        };
+        /**
+         * Resize
+         * @description Rectangles keep their centre, and cuboids the centre of their base.
+         */
+        Resize: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "size";
+            /** Track */
+            track: number;
+            /**
+             * Size
+             * @description [width, height], or [length, width, height]
+             */
+            size: number[];
+        };
+        /** RoundOut */
+        RoundOut: {
+            /** Number */
+            number: number;
+            /** Name */
+            name: string | null;
+            state: components["schemas"]["RoundState"];
+            /**
+             * Message
+             * @description The step that is being computed, or why it failed
+             */
+            message: string | null;
+            /** @description Null where a person chose the frames */
+            settings: components["schemas"]["RoundSettings"] | null;
+            outcome: components["schemas"]["Outcome"] | null;
+            /** Created At */
+            created_at: number;
+            /**
+             * Frames
+             * @default 0
+             */
+            frames: number;
+            /**
+             * Scenes
+             * @default 0
+             */
+            scenes: number;
+            /**
+             * Loose Frames
+             * @description Those that belong to no scene
+             * @default 0
+             */
+            loose_frames: number;
+            /**
+             * Submitted
+             * @default 0
+             */
+            submitted: number;
+        };
+        /** RoundSettings */
+        RoundSettings: {
+            /**
+             * Strategy
+             * @default default
+             * @enum {string}
+             */
+            strategy?: "default" | "open-world" | "closed-world" | "random";
+            /**
+             * Unit
+             * @default frames
+             * @enum {string}
+             */
+            unit?: "frames" | "scenes";
+            /** Count */
+            count?: number | null;
+            /**
+             * Percent
+             * @description Of all the project's frames or scenes, rounded up
+             */
+            percent?: number | null;
+            /**
+             * Seed
+             * @default 0
+             */
+            seed?: number;
+            /**
+             * Threshold
+             * @description Null takes it from the data
+             */
+            threshold?: number | null;
+            /**
+             * Leave Out
+             * @description Classes that closed-world mining passes over
+             * @default []
+             */
+            leave_out?: string[];
+            /**
+             * Classes Per Image
+             * @default 1
+             */
+            classes_per_image?: number;
+        };
+        /**
+         * RoundState
+         * @enum {string}
+         */
+        RoundState: "computing" | "failed" | "preview" | "applied" | "withdrawn";
+        /** SceneOut */
+        SceneOut: {
+            /** Name */
+            name: string;
+            /**
+             * Frame Ids
+             * @description In order
+             */
+            frame_ids: number[];
+            /**
+             * Statuses
+             * @description One for each frame
+             */
+            statuses: components["schemas"]["FrameStatus"][];
+        };
+        /** Search */
+        Search: {
+            /** Text */
+            text?: string | null;
+            like?: components["schemas"]["ImageKey"] | null;
+            /**
+             * Limit
+             * @default 100
+             */
+            limit?: number;
+            /**
+             * Left Only
+             * @description Only frames that a round could still pick
+             * @default false
+             */
+            left_only?: boolean;
+        };
+        /** SelectionChange */
+        SelectionChange: {
+            /** Detect Selected Only */
+            detect_selected_only: boolean;
+        };
+        /** SelectionOut */
+        SelectionOut: {
+            /** Frames */
+            frames: number;
+            /** Scenes */
+            scenes: number;
+            /**
+             * Frames Left
+             * @description Neither begun, labelled, skipped nor picked
+             */
+            frames_left: number;
+            /** Scenes Left */
+            scenes_left: number;
+            /** Detect Selected Only */
+            detect_selected_only: boolean;
+        };
         /** SignIn */
         SignIn: {
             /** Token */
@@ -1380,6 +2879,19 @@ export interface components {
             score: number;
             /** Box */
             box: number[];
+        };
+        /**
+         * Split
+         * @description From this frame on, the track has a new number.
+         */
+        Split: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "split";
+            /** Track */
+            track: number;
         };
         /** StoredMedia */
         StoredMedia: {
@@ -1404,6 +2916,13 @@ export interface components {
         Submitted: {
             /** Revision */
             revision: number;
+        };
+        /** SuggestedEmbedder */
+        SuggestedEmbedder: {
+            /** Spec */
+            spec: string;
+            /** Description */
+            description: string;
         };
         /** Suggestion */
         Suggestion: {
@@ -1456,6 +2975,8 @@ export interface components {
             project_id: number;
             /** Name */
             name: string;
+            /** Scene */
+            scene: string | null;
             /** Revision */
             revision: number;
             status: components["schemas"]["FrameStatus"];
@@ -1495,6 +3016,10 @@ export interface components {
             };
             /** Confirmed */
             confirmed: boolean;
+            /** Track */
+            track?: number | null;
+            /** Keyframe */
+            keyframe?: boolean;
             /** Label */
             label: string | null;
             /** Flags */
@@ -1506,6 +3031,18 @@ export interface components {
             /** Sources */
             sources: components["schemas"]["Source"][];
             origin: components["schemas"]["Origin"];
+        };
+        /** TrackOut */
+        TrackOut: {
+            /** Track */
+            track: number;
+            /**
+             * Class Id
+             * @description The one that it has most often
+             */
+            class_id: number;
+            /** Frame Count */
+            frame_count: number;
         };
         /** TruthCount */
         TruthCount: {
@@ -1812,6 +3349,7 @@ export interface operations {
                 failed?: boolean;
                 /** @description Only frames whose name contains this */
                 search?: string | null;
+                scene?: string | null;
                 /** @description Include each frame's boxes, for drawing thumbnails */
                 boxes?: boolean;
                 /** @description A page's `next_cursor` */
@@ -1881,6 +3419,46 @@ export interface operations {
             };
         };
     };
+    push_video: {
+        parameters: {
+            query: {
+                /** @description Becomes the scene's name */
+                name: string;
+                /** @description Frames a second */
+                rate?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushResult"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     upload_media: {
         parameters: {
             query: {
@@ -1917,6 +3495,35 @@ export interface operations {
         };
     };
     get_image: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                media_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_points: {
         parameters: {
             query?: never;
             header?: never;
@@ -2516,10 +4123,44 @@ export interface operations {
             };
         };
     };
+    list_export_formats: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExportFormat"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     export_labels: {
         parameters: {
             query?: {
-                format?: "coco";
+                /** @description One of coco, kitti-object, kitti-tracking, nuscenes, openlabel */
+                format?: string | null;
+                /** @description Include the scans and photos */
+                media?: boolean;
             };
             header?: never;
             path: {
@@ -2569,6 +4210,1210 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Suggestion"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_file: {
+        parameters: {
+            query: {
+                /** @description Import detections, as this external detector's. It is added if new */
+                detector?: string | null;
+                /** @description Match only frames of this scene, or whose names begin with this */
+                within?: string | null;
+                /** @description Replace other labels on checked frames; their revisions are kept */
+                overwrite?: boolean;
+                /** @description The file's name, which may say which frame it is for */
+                name: string;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportReport"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Click"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FittedBox"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_class_sizes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassSize"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_scene: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SceneOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    play_scene: {
+        parameters: {
+            query?: {
+                count?: number;
+            };
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PlayedFrame"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_tracks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrackOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reserve_track: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewTrack"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    follow_track: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+                track: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LaneEntry"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_track_edit: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EditRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditPreview"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    edit_track: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+                edit_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfirmedEdit"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditDone"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_embedder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EmbedderOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    choose_embedder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmbedderChoice"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EmbedderOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_embedder: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pause_embedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume_embedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    push_vectors: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PushedVectors"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_selection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SelectionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_selection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SelectionChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SelectionOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_rounds: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_round: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRound"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    queue_frames: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenFrames"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_round: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_round: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_picks: {
+        parameters: {
+            query?: {
+                /** @description One frame for each picked scene */
+                covers?: boolean;
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ImageOut_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_balance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClassBalance"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    apply_round: {
+        parameters: {
+            query?: {
+                /** @description Ahead of earlier rounds */
+                first?: boolean;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    withdraw_round: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoundOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_round: {
+        parameters: {
+            query?: {
+                format?: "txt" | "csv" | "json";
+                unit?: ("frames" | "scenes") | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_map: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MapOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    draw_map: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MapRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MapOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_map_points: {
+        parameters: {
+            query?: {
+                /** @description Answers 409 unless the map is still this one */
+                version?: string | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_map_colours: {
+        parameters: {
+            query: {
+                by: "status" | "class";
+                /** @description Answers 409 unless the map is still this one */
+                version?: string | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_round_on_map: {
+        parameters: {
+            query?: {
+                /** @description Answers 409 unless the map is still this one */
+                version?: string | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_groups: {
+        parameters: {
+            query: {
+                kind: "clusters" | "lone" | "duplicates";
+                /** @description Answers 409 unless the map is still this one */
+                version?: string | null;
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Group_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    look_up_images: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImageKeys"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImageOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Search"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Found"];
                 };
             };
             /** @description Client Error */
