@@ -263,3 +263,19 @@ def test_two_million_points_open_and_a_drag_draws_few_of_them(api, page):
     page.mouse.move(*editor.on_screen([0, 9, ROAD]))
     assert 250_000 < editor.webgl["points"] - before["points"] < 400_000
     assert editor.webgl["uploads"] == before["uploads"]
+
+
+def test_a_submit_waits_for_the_cuboids_that_are_still_being_fitted(api, page):
+    yard, held = Yard(api), []
+    editor = yard.edit(page)
+    page.route("**/fit", lambda route: held.append(route))
+    editor.press("n")
+    for place in (place_in(MISSED, up=1), [-6, -6, ROAD]):
+        with page.expect_request("**/fit"):
+            editor.click(place)
+    with page.expect_request("**/annotation") as request:
+        editor.press("Control+Enter")
+        page.wait_for_timeout(100)
+        for route in held:
+            route.continue_()
+    assert len(request.value.post_data_json["objects"]) == 4

@@ -6,7 +6,7 @@ import { wheelFactor } from "../image/viewport";
 import type { Stage } from "../medium";
 import { draw, paste, reshapeSelection } from "../model/edits";
 import { asCuboid, shapeFromBox, type Cuboid } from "../model/shape";
-import { selectedItems, type EditorState, type EditorStore } from "../model/store";
+import { awaitEdit, selectedItems, type EditorState, type EditorStore } from "../model/store";
 import type { Picture } from "../session/Pictures";
 import { asApiError } from "../session/retry";
 import { reshapeCuboids } from "./actions";
@@ -30,6 +30,7 @@ export interface StageState {
   readonly gesture: Gesture["kind"];
 }
 
+const SAME_PLACE_METRES = 0.3;
 const NOTHING_INSIDE = "There are no points above the ground to shrink to.";
 
 /** Connects the pointer, the tools and the views. It makes no requests: `fitAt` is handed to it. */
@@ -53,7 +54,8 @@ export class LidarStage implements Stage {
   private worked: Pane | null = null;
   /** A drag with Space or another button, which works in the midst of any tool. */
   private grab: { last: Vector2; steers: boolean } | null = null;
-  private fitting: Vector3 | null = null;
+  /** The clicks whose cuboids have not come yet. */
+  private fitting: readonly Vector3[] = [];
   /** How many of the latest clicks in a row did no more than select. */
   private idleClicks = 0;
   private clickingPhoto = false;
@@ -166,7 +168,7 @@ export class LidarStage implements Stage {
 
   cancel(): boolean {
     const underWay = this.gesture.kind !== "idle";
-    this.grab = this.fitting = null;
+    this.grab = null;
     this.setGesture(IDLE);
     return underWay;
   }
@@ -284,7 +286,7 @@ export class LidarStage implements Stage {
         usualHeight,
         cloud: this.views.state.getState().cloud,
         steer: (by) => this.views.steer(view, by, pane.size),
-        fitAt: (place, drawOn) => void this.fitCuboid(place, drawOn),
+        fitAt: (place, drawOn) => awaitEdit(store, this.fitCuboid(place, drawOn)),
       }),
     );
     this.clickingPhoto = false;
@@ -316,22 +318,20 @@ export class LidarStage implements Stage {
 
   private async fitCuboid(place: Vector3, drawOn: boolean): Promise<void> {
     const { store } = this;
-    const pinned = () => (store.getState().classPinned ? store.getState().activeClassId : null);
     const frame = this.views.state.getState().picture?.frame;
     // The second half of a double click must not fit the same object again.
-    if (!frame || this.fitting) return;
-    this.fitting = place;
-    const answer = await this.fitAt(frame.id, place.toArray(), pinned()).catch(asApiError);
-    // Meanwhile the person may have given up, or gone to another frame.
-    if (this.fitting !== place) return;
-    this.fitting = null;
+    if (!frame || this.fitting.some((other) => other.distanceTo(place) < SAME_PLACE_METRES)) return;
+    this.fitting = [...this.fitting, place];
+    const classId = store.getState().classPinned ? store.getState().activeClassId : null;
+    const answer = await this.fitAt(frame.id, place.toArray(), classId).catch(asApiError);
+    this.fitting = this.fitting.filter((other) => other !== place);
     this.painter?.request();
     if (answer instanceof Error) {
       const notice = `${answer.message} Drag along the object to draw its box by hand.`;
       return this.state.setState({ notice });
     }
-    draw(store, shapeFromBox(answer.box), false, pinned() ?? answer.class_id ?? undefined);
-    finishDrawing(store, drawOn);
+    draw(store, shapeFromBox(answer.box), false, classId ?? answer.class_id ?? undefined);
+    if (store.getState().tool === "box") finishDrawing(store, drawOn);
   }
 
   private onState(state: EditorState, before: EditorState): void {

@@ -16,7 +16,7 @@ export interface Moment extends Pick<Scene, "state" | "gesture" | "usualHeight">
   /** The view in which the gesture goes on. */
   readonly worked: Pane | null;
   /** Where a click awaits its box. */
-  readonly fitting: Vector3 | null;
+  readonly fitting: readonly Vector3[];
 }
 
 /** How long all must be still before a very large scan is drawn in full. */

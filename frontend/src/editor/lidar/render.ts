@@ -235,13 +235,14 @@ function drawNewBox(pen: Pen, scene: Scene): void {
 export function drawPointerMarks(
   pen: Pen,
   { lens, gesture }: Scene,
-  fitting: Vector3 | null,
+  fitting: readonly Vector3[],
 ): void {
   if (gesture.kind === "enclosing") {
     const marquee = between(gesture.from, gesture.to);
     paint.wash(pen, marquee, GUIDE, 0.15);
     paint.outline(pen, marquee, GUIDE, 1);
   }
-  const at = fitting && pixelOf(lens, fitting);
-  if (at) paint.tag(pen, [{ text: "fitting…", color: GUIDE }], at.x + 8, at.y + 8);
+  for (const at of fitting.map((place) => pixelOf(lens, place))) {
+    if (at) paint.tag(pen, [{ text: "fitting…", color: GUIDE }], at.x + 8, at.y + 8);
+  }
 }

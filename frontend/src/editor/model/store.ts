@@ -42,6 +42,8 @@ export interface EditorState extends FrameState {
   readonly detectors: ReadonlyMap<number, { readonly name: string; readonly color: string }>;
   /** No edit is taken, as while a submit is under way. */
   readonly frozen: boolean;
+  /** Settles once the edits that wait for the server, such as fitted cuboids, are made. */
+  readonly awaited: Promise<unknown> | null;
   readonly tool: ToolName;
   /** The class of the next new object. */
   readonly activeClassId: number | null;
@@ -84,6 +86,7 @@ export function createEditorStore(): EditorStore {
     classes: new Map(),
     detectors: new Map(),
     frozen: false,
+    awaited: null,
     tool: "select",
     activeClassId: null,
     classPinned: false,
@@ -116,6 +119,14 @@ export function setClasses(store: EditorStore, list: readonly LabelClass[]): voi
     classPinned: classPinned && active?.id === activeClassId,
     digits: filled(digits, usable),
   });
+}
+
+/** Keeps the frame from being submitted or left before this edit is made. */
+export function awaitEdit(store: EditorStore, edit: Promise<unknown>): void {
+  const awaited = Promise.allSettled([store.getState().awaited, edit]).then(() => {
+    if (store.getState().awaited === awaited) store.setState({ awaited: null });
+  });
+  store.setState({ awaited });
 }
 
 export function select(store: EditorStore, ids: Iterable<string>): void {

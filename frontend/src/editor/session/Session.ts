@@ -248,12 +248,16 @@ export class Session {
     if (this.state.getState().activity || this.stopped) return this.running;
     this.attempt = new AbortController();
     this.state.setState({ activity, trouble: null });
-    this.editor.setState({ frozen: true });
+    const frozenWork = async () => {
+      for (let awaited; (awaited = this.editor.getState().awaited);) await awaited;
+      this.editor.setState({ frozen: true });
+      await work();
+    };
     const finish = (trouble: ApiError | null) => {
       this.editor.setState({ frozen: this.state.getState().conflict !== null });
       this.state.setState({ activity: null, trouble });
     };
-    this.running = work().then(
+    this.running = frozenWork().then(
       () => finish(null),
       (error: unknown) => finish(this.attempt.signal.aborted ? null : asApiError(error)),
     );
