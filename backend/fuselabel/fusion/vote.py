@@ -25,7 +25,9 @@ def propose_by_vote(frame: Frame, bank: Bank, counts: Counts, settings: FusionSe
     flags = is_doubtful(distribution, shares, settings) * Flag.CLASS.value
     if stack.boxes.shape[1] == CUBOID:
         opinions = stack.boxes[:, 6].take(stack.starts[:-1] + tuples.members, mode="clip")
-        dissent = dissent_from(tuples.boxes[:, 6], opinions, (tuples.members >= 0) * 1.0)
+        dissent = dissent_from(
+            tuples.boxes[:, 6], opinions, (tuples.members >= 0).astype(np.float64)
+        )
         flags |= (dissent >= CONTESTED_SHARE) * Flag.HEADING.value
     return Proposal(
         boxes=tuples.boxes,

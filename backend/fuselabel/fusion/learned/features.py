@@ -112,7 +112,7 @@ def _cue_terms(cues: Floats) -> Floats:
         3 * overlap - 1,
         3 * overlap * score.clip(0, 1) - 1,
     ]
-    return np.nan_to_num(np.column_stack(terms))
+    return np.asarray(np.nan_to_num(np.column_stack(terms)))
 
 
 def _scale(found: Candidates) -> Floats:

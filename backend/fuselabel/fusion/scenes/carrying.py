@@ -48,7 +48,6 @@ from fuselabel.fusion.scenes.threads import distinct_frames, follow_frames
 from fuselabel.fusion.settings import FusionSettings
 from fuselabel.geometry import Ints
 
-MOST_FROM_A_NEIGHBOUR = 1000
 SPENT_SHARE = 0.75
 """Of the flags. The rest is a reserve, as the next scene may be harder than all before it."""
 
@@ -126,12 +125,11 @@ def _study(
 
     def fuse(position: int) -> Fused:
         rows = np.arange(starts[position], starts[position + 1])
-        rows = rows if position in windows else rows[:MOST_FROM_A_NEIGHBOUR]
         labels = prior.classes[rows, 0]
         return Fused(prior.boxes[rows], labels, prior.real[rows], prior.fits[rows], rows)
 
     count = starts[len(frames)]
-    found, own = everything.head(count), Beliefs(*(column[:count] for column in prior))
+    found, own = everything.head(count), Beliefs._make(column[:count] for column in prior)
     alone = Alone(own)
     if predictors:
         features = describe(found, pool)
@@ -148,7 +146,7 @@ def link_tracks(frame: Frame, correction: Correction) -> Ints:
     window, tracks = lay_out(frame, correction), correction.tracks.copy()
     if window.checked and (tracks == NO_TRACK).any():
         nothing = nothing_fused(correction.boxes.shape[1])
-        parts = [one and one.correction and sight(nothing, one.correction) for one in window.slots]
+        parts = [sight(nothing, one.correction) if one else None for one in window.slots]
         sightings, starts = gather(window, parts)
         links = link(sightings, starts, window.times)
         here = links.rows[:, NOW] >= 0

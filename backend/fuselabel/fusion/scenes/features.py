@@ -216,7 +216,7 @@ def describe_threads(
 
 
 def _strays(boxes: Floats, references: Floats) -> Floats:
-    return np.minimum(5 * np.sqrt((box_offsets(boxes, references) ** 2).mean(axis=1)), 2)
+    return np.asarray(5 * np.sqrt((box_offsets(boxes, references) ** 2).mean(axis=1))).clip(max=2)
 
 
 def _share_outside(whole: Floats, clipped: Floats) -> Floats:

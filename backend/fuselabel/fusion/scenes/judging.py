@@ -46,8 +46,8 @@ def prepare(threads: Threads, detected: Floats, alone: Alone, sizes: Floats) -> 
     order = np.lexsort((-first_guess(threads), threads.frames))
     if boxes.shape[1] == RECTANGLE:
         boxes = boxes.clip(threads.limits[:, [0, 1, 0, 1]], threads.limits[:, [2, 3, 2, 3]])
-        order = order[(boxes[:, 2:] - boxes[:, :2] >= SMALLEST_PIXELS).all(axis=1)[order]]
-    threads, boxes = Threads(*(column[order] for column in threads)), boxes[order]
+        order = order[(boxes[order, 2:] - boxes[order, :2]).min(axis=1) >= SMALLEST_PIXELS]
+    threads, boxes = Threads._make(column[order] for column in threads), boxes[order]
     classes, class_chances = _classes(threads, own)
     terms, traits = describe_threads(threads, boxes, classes[:, 0], alone, sizes)
     among_members = of_candidates(own.dissent, threads.candidates, 0) * ~threads.carried

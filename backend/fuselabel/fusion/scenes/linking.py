@@ -119,20 +119,25 @@ def link(sightings: Sightings, starts: Ints, times: Floats) -> Links:
     sure = (levels > 0) | (verdicts >= ACCEPTED)
     seen = _Seen(marks, sightings.labels, levels, sure, verdicts, numbers)
     state = _State(
-        *np.zeros((3, most), np.int64),
-        np.zeros(most, np.bool_),
-        np.zeros((most, 3)),
-        np.zeros((most, 2, MARK_COLUMNS)),
-        *np.zeros((2, most)),
+        last=np.zeros(most, np.int64),
+        slots=np.zeros(most, np.int64),
+        lengths=np.zeros(most, np.int64),
+        is_object=np.zeros(most, np.bool_),
+        velocities=np.zeros((most, 3)),
+        guesses=np.zeros((most, 2, MARK_COLUMNS)),
+        variances=np.zeros(most),
+        stretches=np.zeros(most),
     )
     links = Links(
-        np.full((most, SLOTS), -1),
-        np.zeros(most, np.int64),
-        *np.zeros((2, most)),
-        *np.zeros((2, most, 2)),
+        rows=np.full((most, SLOTS), -1),
+        tracks=np.zeros(most, np.int64),
+        gains=np.zeros(most),
+        speeds=np.zeros(most),
+        nudges=np.zeros((most, 2)),
+        paces=np.zeros((most, 2)),
     )
     count = _link(seen, starts, times, sightings.boxes.shape[1] == RECTANGLE, state, links)
-    return Links(*(column[:count] for column in links._replace(tracks=known[links.tracks])))
+    return Links._make(column[:count] for column in links._replace(tracks=known[links.tracks]))
 
 
 @kernel
@@ -151,7 +156,7 @@ def _link(
             thread = thread_of[seen.tracks[row]]
             if thread >= 0 and partners[thread] < 0:
                 partners[thread], taken[row] = row, True
-        _guess(seen, state, count, first, end, slot, times, usual, perspective)
+        _guess(seen, state, len(partners), first, end, slot, times, usual, perspective)
         _match(seen, state, links, partners, taken, first, end, slot)
         _learn_motion(seen, state, links, partners, slot, times, usual, perspective)
         for place in range(len(partners) + end - first):
@@ -218,7 +223,7 @@ def _match(
     slot: int,
 ) -> None:
     """Give the free threads the free sightings, from each one's best few."""
-    count = len(partners)
+    count, marks = len(partners), seen.marks
     starts = np.zeros(count + 1, np.int64)
     columns, gains = np.zeros(count * CHOICES, np.int64), np.zeros(count * CHOICES)
     for thread in range(count):
@@ -230,13 +235,20 @@ def _match(
         stretch, favoured = state.stretches[thread], int(state.lengths[thread] < 2)
         base = LINK_GAIN + OBJECT_GAIN * state.is_object[thread] - LAPSE_COST * lapse
         base -= math.log(stretch * variance / JITTER**2)
+        # From this squared distance on, over the sighting's unit, no link gains anything.
+        reach = 3 * variance * stretch**2 * max(guesses[0, UNIT], guesses[1, UNIT])
+        reach *= math.exp(base / DISTANCE_TAIL) - 1
+        x0, y0, x1, y1 = guesses[0, X], guesses[0, Y], guesses[1, X], guesses[1, Y]
         for row in range(first, end):
+            x, y = marks[row, X], marks[row, Y]
+            gap = min((x - x0) ** 2 + (y - y0) ** 2, (x - x1) ** 2 + (y - y1) ** 2)
+            if gap > reach * marks[row, UNIT]:
+                continue
             if taken[row] or (links.tracks[thread] and seen.tracks[row]):
                 continue
             gain = base - min(
-                _misfit(guesses, favoured, seen.marks, row, variance, stretch),
-                _misfit(guesses, 1 - favoured, seen.marks, row, variance, stretch)
-                + SECOND_GUESS_COST,
+                _misfit(guesses, favoured, marks, row, variance, stretch),
+                _misfit(guesses, 1 - favoured, marks, row, variance, stretch) + SECOND_GUESS_COST,
             )
             gain -= CLASS_COST * (seen.labels[row] != seen.labels[last])
             gain -= UNLIKE_COST * abs(seen.levels[row] - seen.levels[last])
@@ -263,8 +275,6 @@ def _misfit(
     cos, sin = guesses[kind, COS], guesses[kind, SIN]
     far = ((dx * cos + dy * sin) / stretch) ** 2 + (dy * cos - dx * sin) ** 2
     far /= 3 * variance * marks[row, UNIT] * guesses[kind, UNIT]
-    if far > 100:
-        return np.inf
     reshaped = (marks[row, LOG_LENGTH] - guesses[kind, LOG_LENGTH]) ** 2
     reshaped += (marks[row, LOG_BREADTH] - guesses[kind, LOG_BREADTH]) ** 2 / 2
     turn = marks[row, SIN] * cos - marks[row, COS] * sin

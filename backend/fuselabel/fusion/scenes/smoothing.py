@@ -67,7 +67,7 @@ def _coordinates(boxes: Floats, references: Floats) -> Floats:
     if boxes.shape[1] != RECTANGLE:
         return offsets
     offsets = offsets @ _CENTRE_AND_SIZE
-    return offsets / np.maximum(1 + offsets[:, 3:], SHORTEST_SIDE)
+    return np.asarray(offsets / np.maximum(1 + offsets[:, 3:], SHORTEST_SIDE))
 
 
 def _boxes(coordinates: Floats, references: Floats) -> Floats:

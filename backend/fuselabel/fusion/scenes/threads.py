@@ -27,6 +27,7 @@ from fuselabel.geometry import RECTANGLE, Floats, Ints, Mask, half_inside
 
 AWAITED_CHANCE = 0.3
 """What no detector sees now is a candidate if the next two frames show it this surely."""
+MOST_FROM_A_NEIGHBOUR = 1000
 BORDER_PIXELS = 1.0
 _MIRRORED = np.where(2 * NOW - np.arange(SLOTS) < SLOTS, 2 * NOW - np.arange(SLOTS), -1)
 """Each slot's opposite about the present, or -1."""
@@ -85,13 +86,18 @@ def follow_frames(
     fuse: Callable[[int], Fused],
     bank: Bank,
 ) -> Threads:
-    """Follow what is in the windows, which are keyed by their frames' positions in `frames`."""
+    """Follow what is in the windows, which are keyed by their frames' positions in `frames`.
+
+    `fuse` gives the candidates of the frame at a position, surest first.
+    """
     positions = {id(frame.detections): position for position, frame in enumerate(frames)}
     sighted: dict[tuple[int, Correction | None], Sightings] = {}
 
     def sightings_of(position: int, correction: Correction | None, columns: int) -> Sightings:
         if (position, correction) not in sighted:
             fused = fuse(position)
+            if position not in windows:
+                fused = Fused._make(column[:MOST_FROM_A_NEIGHBOUR] for column in fused)
             fused = fused if len(fused.rows) else nothing_fused(columns)
             sighted[position, correction] = sight(fused, _active_part(correction, bank))
         return sighted[position, correction]
@@ -99,13 +105,11 @@ def follow_frames(
     followed = []
     for own, window in windows.items():
         columns = window.corrections[0].boxes.shape[1]
-        parts = [
-            one
-            and sightings_of(
-                own if slot == NOW else positions[id(one.detections)], one.correction, columns
-            )
-            for slot, one in enumerate(window.slots)
-        ]
+        parts: list[Sightings | None] = [None] * SLOTS
+        for slot, one in enumerate(window.slots):
+            if one:
+                position = own if slot == NOW else positions[id(one.detections)]
+                parts[slot] = sightings_of(position, one.correction, columns)
         looked = [bool(one and one.detections.keys() & bank.ids) for one in window.slots]
         followed.append(_follow(own, window, *gather(window, parts), looked, frames[own].size))
     return Threads(*map(np.concatenate, zip(*followed, strict=True)))
@@ -136,7 +140,7 @@ def _follow(
     rows, count = links.rows, len(links.rows)
     verdicts, seen_now = sightings.verdicts[rows], rows[:, NOW] >= 0
     is_object = verdicts >= ACCEPTED
-    carried = is_object.any(axis=1)
+    carried = np.asarray(is_object.any(axis=1))
     # The nearest slot in which it is an object, or else the nearest in which it is seen.
     remoteness = np.abs(window.times) + 1e3 * ~is_object + 1e6 * (verdicts == UNSEEN)
     nearest = rows[np.arange(count), remoteness.argmin(axis=1)]
@@ -189,7 +193,7 @@ def _worth_judging(links: Links, sightings: Sightings, window: Window) -> Links:
     kept = (sightings.verdicts[rows[:, list(sides.values())]] >= ACCEPTED).any(axis=1)
     kept |= rows[:, NOW] >= 0
     kept |= (sightings.chances[rows[:, NOW + 1 : NOW + 3]] > AWAITED_CHANCE).all(axis=1)
-    return Links(*(column[kept] for column in links))
+    return Links._make(column[kept] for column in links)
 
 
 def _headings(

@@ -34,6 +34,7 @@ def carry_by_vote(
         if position == 0:
             return own
         tuples = associate(stack_detections(frames[position], bank), bank)
+        tuples = tuples.take(np.argsort(-tuples.support, kind="stable"))
         return _fused(tuples.boxes, tuples.majority.argmax(axis=1), tuples.support > MAJORITY)
 
     others = voted.alternative_probabilities
