@@ -164,7 +164,7 @@ def _split_header(content: bytes, last_line: bytes) -> tuple[list[list[str]], by
 
 
 def _read_pcd(content: bytes) -> Columns:
-    from pypcd4 import MetaData, PointCloud
+    from pypcd4.pypcd4 import MetaData, PointCloud
 
     lines, body = _split_header(content, b"DATA")
     header = {key: values for key, *values in lines}
@@ -182,19 +182,21 @@ def _read_pcd(content: bytes) -> Columns:
     if encoding == "ascii":
         # pypcd4 takes only single spaces between numbers.
         starts = np.cumsum((0, *repeats[:-1])).tolist()
-        table = np.loadtxt(io.BytesIO(body), usecols=starts, ndmin=2) if body.strip() else []
+        if not body.strip():
+            _check_whole(points, 0)
+        table = np.loadtxt(io.BytesIO(body), usecols=starts, ndmin=2)
         _check_whole(points, len(table))
         kinds = [
             np.float32 if s == 4 and t == "F" else float for s, t in zip(sizes, types, strict=True)
         ]
-        return {n: c.astype(k) for n, c, k in zip(names, np.transpose(table), kinds, strict=True)}
+        return {n: c.astype(k) for n, c, k in zip(names, table.T, kinds, strict=True)}
     stored = len(body) if encoding == "binary" else int.from_bytes(body[4:8], "little")
     whole = stored // point_bytes
     _check_whole(points, min(whole, points) if encoding == "binary" else whole)
     layout = {"fields": names, "size": sizes, "type": types, "count": repeats, "data": encoding}
     tidy = MetaData.model_validate({**layout, "points": points, "width": points}).compose_header()
     cloud = PointCloud.from_fileobj(io.BufferedReader(io.BytesIO(tidy.encode() + body))).pc_data
-    return {name: cloud[name] for name in names if name in cloud.dtype.names}
+    return {name: cloud[name] for name in names if name in (cloud.dtype.names or ())}
 
 
 def _read_ply(content: bytes) -> Columns:

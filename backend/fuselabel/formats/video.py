@@ -42,7 +42,10 @@ def read_stills(path: Path, rate: float) -> Iterator[Still]:
         raise InputError("the file is empty")
     number = -1
     try:
-        with path.open("rb") as file, av.open(file, container_options=ONLY_THIS_FILE) as container:
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", container_options=ONLY_THIS_FILE) as container,
+        ):
             last_interval, taken = -1, 0
             for number, (seconds, frame) in enumerate(_timed_frames(container)):
                 interval = math.floor((seconds + TIME_TOLERANCE) * rate)

@@ -59,6 +59,15 @@ def take_turns(session: Session, *, key: int) -> None:
         session.execute(text("SELECT pg_advisory_xact_lock(1, :key)"), {"key": key})
 
 
+def plan_for_bulk(session: Session) -> None:
+    """For the rest of a transaction that joins many rows, some of them only just written.
+
+    PostgreSQL has no statistics of new rows, expects one, and picks nested loops: quadratic time.
+    """
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(text("SET LOCAL enable_nestloop = off; SET LOCAL jit = off"))
+
+
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     return Index(
         name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where)

@@ -6,11 +6,11 @@ job. So the queue never serves them bare: each gets a job when labelling comes n
 
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, case, delete, exists, or_, select, text, true, update
+from sqlalchemy import ColumnElement, case, delete, exists, or_, select, true, update
 from sqlalchemy.orm import Session
 
 from fuselabel.server.cues.models import CameraDetections
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.dialects import plan_for_bulk, upsert
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
 from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
 from fuselabel.server.jobs import queue
@@ -41,15 +41,6 @@ IS_SELECTED = or_(
     Frame.status.not_in([FrameStatus.DETECTING, FrameStatus.TODO]),
     Frame.leased_by.is_not(None),
 )
-
-
-def plan_for_bulk(session: Session) -> None:
-    """For the rest of a transaction that joins many rows, some of them only just written.
-
-    PostgreSQL has no statistics of new rows, expects one, and picks nested loops: quadratic time.
-    """
-    if session.get_bind().dialect.name == "postgresql":
-        session.execute(text("SET LOCAL enable_nestloop = off; SET LOCAL jit = off"))
 
 
 def is_limited(session: Session, *, project_id: int) -> bool:

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.geometry import Ints
-from fuselabel.server.detectors.scheduling import plan_for_bulk
+from fuselabel.server.database.dialects import plan_for_bulk
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.rounds.census import Boxes, Census, load_boxes

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, InputError, NotFoundError
 from fuselabel.server.database.connection import Database
-from fuselabel.server.detectors.scheduling import follow_queue, plan_for_bulk
+from fuselabel.server.database.dialects import plan_for_bulk
+from fuselabel.server.detectors.scheduling import follow_queue
 from fuselabel.server.explore.long_jobs import WAITING, why_given_up
 from fuselabel.server.frames.models import UNRANKED, Frame
 from fuselabel.server.jobs.models import JobKind

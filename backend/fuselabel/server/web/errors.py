@@ -14,6 +14,7 @@ from fuselabel import errors
 
 logger = logging.getLogger(__name__)
 
+# The first that fits counts.
 STATUS_CODES: dict[type[Exception], int] = {
     errors.NotSignedInError: 401,
     errors.ForbiddenError: 403,
@@ -21,6 +22,7 @@ STATUS_CODES: dict[type[Exception], int] = {
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
     errors.InputError: 422,
+    errors.FuselabelError: 500,
 }
 
 
@@ -36,7 +38,8 @@ def error_response(error: Exception) -> JSONResponse:
     if isinstance(error, OperationalError | TimeoutError):
         logger.error("Database error: %s", error.args[0])
         return _problem(503, "The database is not available. Try again in a moment.")
-    return _problem(STATUS_CODES[type(error)], str(error))
+    status = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
+    return _problem(status, str(error))
 
 
 def handle_errors(app: FastAPI) -> None:
