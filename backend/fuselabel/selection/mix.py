@@ -72,7 +72,7 @@ def _farthest_first(
         # Scores only fall, so the best few can be played out alone until they sink to the next.
         scores = novelty * worth
         bar = np.partition(scores, -CANDIDATES)[-CANDIDATES] if len(scores) > CANDIDATES else 0
-        best = np.union1d(np.flatnonzero(scores > bar), [scores.argmax()])
+        best = np.union1d(np.flatnonzero(scores > bar), np.flatnonzero(scores == bar)[:CANDIDATES])
         best_points, best_scores, newly = points[best], scores[best], []
         while len(picks) < budget and best_scores.max() >= max(bar, 0):
             row = best[best_scores.argmax()]
