@@ -21,7 +21,7 @@ up: .venv/.run $(PAGE)
 
 test: .venv/.dev $(PAGE) system-packages
 	$(NPM) test
-	"$(BIN)/pytest"
+	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 test-slow: .venv/.dev $(PAGE) system-packages $(MMDET3D_PYTHON)
 	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow

@@ -180,4 +180,4 @@ def test_cuboids_take_the_same_path(api):
     assert api.insights(project)["objects"] == 1
     photo = api.push(project, [{"name": "photo", "media": api.upload()}])
     assert "takes lidar files only" in photo["errors"][0]["message"]
-    assert api.http.get(f"/api/projects/{project}/export").status_code == 422
+    assert api.http.get(f"/api/projects/{project}/export?format=coco").status_code == 422
