@@ -12,6 +12,7 @@ from fuselabel.selection import cluster
 from fuselabel.selection.linkage import CPU, Device
 from fuselabel.selection.linkage.clusters import Clusters
 from fuselabel.selection.linkage.screen import make_screen
+from fuselabel.selection.linkage.wholes import merge_if_whole
 from tests.selection.shapes import blobs, directions, drives, scipy_clusters, units
 
 SHAPES = [
@@ -169,3 +170,16 @@ def test_too_few_rows_to_merge(count):
 def test_a_threshold_that_is_no_cosine_distance_is_refused(threshold):
     with pytest.raises(InputError, match="from 0 to 2"):
         cluster(np.eye(3), threshold)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_component_is_merged_whole_only_past_scipys_last_merge(seed):
+    random = np.random.default_rng(seed)
+    vectors = SHAPES[seed % len(SHAPES)](random, 80, 16)
+    last_merge = linkage(vectors, "average", "cosine")[-1, 2]
+
+    def is_whole(threshold):
+        return merge_if_whole(Clusters(vectors, threshold, CPU), np.arange(len(vectors)))
+
+    assert not is_whole(last_merge - 1e-10)
+    assert is_whole(3 * last_merge)

@@ -7,6 +7,7 @@ from fuselabel.selection.linkage.clusters import Clusters
 from fuselabel.selection.linkage.device import CPU, Array, Device
 from fuselabel.selection.linkage.survey import survey
 from fuselabel.selection.linkage.tangles import untangle
+from fuselabel.selection.linkage.wholes import merge_if_whole
 from fuselabel.selection.linkage.windows import merge_windows
 from fuselabel.selection.vectors import Indices, Vectors, blocks
 
@@ -20,7 +21,7 @@ def cluster(vectors: Vectors, threshold: float, device: Device = CPU) -> Indices
         raise InputError(f"The threshold is a cosine distance, from 0 to 2; {threshold} is not")
     clusters = Clusters(vectors, threshold, device)
     ids, precisions = _merge_copies(clusters, vectors), device.precisions
-    while len(ids) and not _merge_clique(clusters, ids, precisions[0]):
+    while len(ids) and not merge_if_whole(clusters, ids):
         ids, precisions = _one_pass(clusters, ids, precisions)
     return clusters.labels()
 
@@ -41,18 +42,6 @@ def _merge_copies(clusters: Clusters, vectors: Vectors) -> Array:
     return clusters.device.array(np.flatnonzero(sizes))
 
 
-def _merge_clique(clusters: Clusters, ids: Array, precision: str) -> bool:
-    """Make one cluster of a whole component, if all its pairs are surely within the threshold."""
-    surely = clusters.least + clusters.error(precision)
-    for tried in (ids[:: len(ids) // 64 + 1], ids):
-        means = clusters.rounded_means(tried, precision)
-        for rows, columns in clusters.device.half_of_the_tiles(len(tried)):
-            if float((means[rows] @ means[columns].T).min()) < surely:
-                return False
-    clusters.parents[ids] = int(ids[0])
-    return True
-
-
 def _one_pass(
     clusters: Clusters, ids: Array, precisions: tuple[str, ...]
 ) -> tuple[Array, tuple[str, ...]]:
@@ -64,7 +53,7 @@ def _one_pass(
     waiting = sizes[components] > 1
     for component in device.true_at(sizes > device.window).tolist():
         members = components == component
-        if _merge_clique(clusters, ids[members], precisions[0]):
+        if merge_if_whole(clusters, ids[members]):
             waiting &= ~members
 
     while True:

@@ -4,6 +4,7 @@ from math import inf
 
 from fuselabel.selection.linkage.clusters import Clusters, roots
 from fuselabel.selection.linkage.device import Array, Device
+from fuselabel.selection.linkage.wholes import merge_if_whole
 from fuselabel.selection.linkage.windows import merge_windows
 from fuselabel.selection.vectors import blocks
 
@@ -22,6 +23,8 @@ def untangle(clusters: Clusters, ids: Array, precisions: tuple[str, ...]) -> Non
     fruitless = 0
     while len(ids) > width:
         if listed is None or len(ids) < 0.9 * len(listed):
+            if merge_if_whole(clusters, ids):
+                return
             means = None
             listed, means = ids, clusters.rounded_means(ids, precisions[0])
             positions[listed] = device.range(len(listed))
