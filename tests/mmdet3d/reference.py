@@ -8,7 +8,8 @@ import mmdet3d
 import torch
 from mmdet3d import apis
 
-config, out, scan, *photo_and_info = sys.argv[1:]
+threads, config, out, scan, *photo_and_info = sys.argv[1:]
+torch.set_num_threads(int(threads))
 if not Path(config).exists():
     config = str(Path(mmdet3d.__file__).parent / ".mim/configs" / config)
 torch.manual_seed(0)

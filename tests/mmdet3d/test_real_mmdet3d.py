@@ -14,6 +14,7 @@ from fuselabel.formats.lidar_folders import recognise
 from fuselabel.formats.scans import Scan, write_bin
 from fuselabel.geometry.cameras import cuboid_corners, move_points
 from fuselabel_workers.detectors import LoadError, load_detector
+from fuselabel_workers.detectors.settings import thread_count
 from fuselabel_workers.scans import LidarFrame, Sweep
 from fuselabel_workers.scans.folders import folder_frames
 from tests.scans.support import ground_points, pose
@@ -33,7 +34,9 @@ needs_data = pytest.mark.skipif(not LIDAR.exists(), reason="needs real scans")
 
 def reference(config, out, *inputs):
     """Return the spec of the random weights, and mmdet3d's own result."""
-    subprocess.run([PYTHON, HERE / "reference.py", config, out, *inputs], check=True)
+    # Random weights score nearly alike, so the rounding of another thread count reorders the boxes.
+    threads = str(thread_count())
+    subprocess.run([PYTHON, HERE / "reference.py", threads, config, out, *inputs], check=True)
     return f"mmdet3d:{config}={out}/random.pth", json.loads((out / "found.json").read_text())
 
 
