@@ -41,3 +41,13 @@ def save_draft(api, task, objects):
         "objects": objects,
     }
     api.call("PUT", f"/frames/{task['frame']['id']}/draft", body)
+
+
+def put_edit(api, frame_id, body, edit_id=None):
+    return api.http.put(f"/api/frames/{frame_id}/scene/edits/{edit_id or uuid.uuid4()}", json=body)
+
+
+def previewed(api, frame_id, **edit):
+    body = {"base_revision": api.open(frame_id)["frame"]["revision"], "edit": edit}
+    preview = api.post(f"/frames/{frame_id}/scene/edits/preview", body)
+    return body | {"confirmation": preview["confirmation"]}

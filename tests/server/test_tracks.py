@@ -10,7 +10,14 @@ from fuselabel import fusion
 from fuselabel.server.labelling.models import Revision
 from fuselabel.server.learning.examples import to_correction
 from fuselabel.server.learning.models import FittedModel
-from tests.server.scene_helpers import car_at, label_next, push_scene, save_draft
+from tests.server.scene_helpers import (
+    car_at,
+    label_next,
+    previewed,
+    push_scene,
+    put_edit,
+    save_draft,
+)
 from tests.support.api import as_proposed, drawn
 
 FAR = [400, 300, 500, 400]
@@ -18,16 +25,6 @@ FAR = [400, 300, 500, 400]
 
 def tracks(task):
     return [entry["track"] for entry in task["objects"]]
-
-
-def put_edit(api, frame_id, body, edit_id=None):
-    return api.http.put(f"/api/frames/{frame_id}/scene/edits/{edit_id or uuid.uuid4()}", json=body)
-
-
-def previewed(api, frame_id, **edit):
-    body = {"base_revision": api.open(frame_id)["frame"]["revision"], "edit": edit}
-    preview = api.post(f"/frames/{frame_id}/scene/edits/preview", body)
-    return body | {"confirmation": preview["confirmation"]}
 
 
 def edit_track(api, frame_id, **edit):

@@ -19,13 +19,12 @@ PREVIEW_DELAY_SECONDS = 0.5
 
 def detections_arrived(session: Session, *, setup: Setup, frames: Sequence[Frame]) -> None:
     """The frames must be locked. People's boxes are never touched."""
-    if unchecked := [frame.id for frame in frames if not frame.revision]:
-        opened = update(Proposal).where(Proposal.frame_id.in_(unchecked))
-        session.execute(opened.values(lacks_detections=True))
-    # After the proposals, as in a submission: the other order could deadlock with one.
     if checked := [frame for frame in frames if frame.revision]:
         relearn(session, setup=setup, frames=checked)
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT, delay=REFIT_DELAY_SECONDS)
+    if unchecked := [frame.id for frame in frames if not frame.revision]:
+        opened = update(Proposal).where(Proposal.frame_id.in_(unchecked))
+        session.execute(opened.values(lacks_detections=True))
     if waiting := [frame for frame in frames if frame.status == FrameStatus.TODO]:
         for frame in waiting:
             frame.preview = None
