@@ -117,3 +117,31 @@ def test_lyft_tables_need_only_their_scan(tmp_path):
     [frame] = found.frames()
     assert (frame.quarter_turns, len(frame.objects)) == (2, 4)
     assert "Photos are left out where the file is missing (7 photos)" in list(found.notes)
+
+
+def test_unlabelled_openlabel_frames_keep_their_place_and_only_the_poses_given(tmp_path):
+    matrix = {"matrix4x4": [1, 0, 0, 500, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}
+    pose = {"transforms": {"t": {"src": "lidar", "dst": "world", "transform_src_to_dst": matrix}}}
+    frames = {}
+    for number in (0, 3):
+        (tmp_path / f"{number}.bin").write_bytes(road().tobytes())
+        streams = {"streams": {"lidar": {"uri": f"{number}.bin"}}}
+        frames[number] = {"frame_properties": streams | (pose if number else {})}
+    systems = {"lidar": {"type": "sensor_cs", "parent": "world"}, "world": {"type": "scene_cs"}}
+    document = {"frames": frames, "streams": {"lidar": {"type": "lidar"}}}
+    document["coordinate_systems"] = systems
+    (tmp_path / "drive.json").write_text(json.dumps({"openlabel": document}))
+    first, second = recognise(tmp_path).frames()
+    places = [(frame.scene, frame.index, frame.objects) for frame in (first, second)]
+    assert places == [("drive", 0, None), ("drive", 3, None)]
+    assert (first.world_from_lidar, second.world_from_lidar[0, 3]) == (None, 500)
+
+
+def test_an_info_file_with_no_instance_at_all_is_unlabelled(tmp_path):
+    (tmp_path / "a.pcd.bin").write_bytes(road().tobytes())
+    still = np.eye(4).tolist()
+    scan = {"lidar_path": "a.pcd.bin", "lidar2ego": still}
+    entry = {"token": "t", "timestamp": 1, "ego2global": still, "lidar_points": scan}
+    info = {"metainfo": {"categories": {"car": 0}}, "data_list": [entry | {"instances": []}]}
+    (tmp_path / "test.json").write_text(json.dumps(info))
+    assert [frame.objects for frame in recognise(tmp_path).frames()] == [None]

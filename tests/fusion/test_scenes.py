@@ -329,3 +329,13 @@ def test_unrelated_frames_filed_as_a_scene_are_fused_alone(settings):
         neighbours.append(Neighbour(seen(*boxes), answer, gap))
     alone, among = (fuse(seen(BOX), *near, settings=settings) for near in ([], neighbours))
     assert np.array_equal(alone.confidence, among.confidence)
+
+
+def test_one_correction_of_an_undetected_box_does_not_start_it_swinging():
+    def accepted(box):
+        return replace(checked((box, CAR)), measured=np.zeros(1, bool))
+
+    target = moved(BOX, (BOX[2] - BOX[0]) / 5)
+    earlier = [*[accepted(BOX)] * FRAMES_BEFORE, checked((target, CAR))]
+    later = accept_all([{}] * (len(earlier) + 3), earlier, bank=NO_BANK)
+    assert iou(later[-1].boxes, np.array([target])).item() > 0.7

@@ -20,8 +20,8 @@ needs_data = pytest.mark.skipif(not LIDAR.is_dir(), reason="needs the shared dat
 
 @pytest.fixture
 def up(server):
-    def read(path, **options):
-        wanted = FolderProject(Folder(path, FolderOptions(**options)), "", None)
+    def read(path, classes="", **options):
+        wanted = FolderProject(Folder(path, FolderOptions(**options)), classes, None)
         settings = server.settings.model_copy(update={"default_detectors": False})
         with server.database.write() as session:
             project = wanted.create_or_update(session, settings=settings)
@@ -85,3 +85,10 @@ def test_a_data_sets_labels_sit_on_its_stored_points(api, server, up, name, came
         points = load_points(session, task["frame"]["media"])
     boxes = np.array([entry["box"] for entry in task["objects"] if not entry["ignore"]])
     assert np.mean(count_points(points.xyz, points.heights + 1, boxes) > 0) > 0.9
+
+
+@needs_data
+def test_a_second_start_adds_none_of_the_data_sets_classes_to_those_chosen(api, up):
+    for classes in ("car,person", ""):
+        project, _ = up(LIDAR / "kitti-object", classes, labels=False)
+    assert [entry["name"] for entry in api.project(project)["classes"]] == ["car", "person"]

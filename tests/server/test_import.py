@@ -240,3 +240,25 @@ def test_a_rail_data_sets_openlabel_gives_cuboids_to_scans_and_boxes_to_photos(a
     imported(api, photos, path.read_bytes(), path.name)
     in_view = [b for e in shapes for b in e.get("bbox", ()) if b["coordinate_system"] == "ir_left"]
     assert len(labels_of(api, photos)[0]) == len(in_view)
+
+
+@on_sqlite
+def test_another_exports_list_beside_the_import_is_not_applied(api, server, tmp_path):
+    project = api.create_project(kind="lidar", detectors=[])
+    frames = [{"name": "000001.bin", "objects": [("car", CAR_BOX, {})]}, {"name": "000002.bin"}]
+    label_frames(api, project, frames)
+    vendor = {"vendor/000002.txt": CAR_ROW, "vendor/calib/000002.txt": CALIBRATION}
+    folder = write_files(tmp_path / "downloads", exported(api, project, "kitti-object") | vendor)
+    import_files(folder / "vendor", data=server.settings.data_dir)
+    assert [frame["revision"] for frame in api.frames(project)] == [1, 1]
+
+
+@on_sqlite
+def test_imported_numbers_stay_on_their_frame(api):
+    project = api.create_project(kind="lidar", detectors=[])
+    label_frames(api, project, [{"name": f"{n}.bin", "scene": "0001", "index": n} for n in (0, 1)])
+    name, _, _, *rest = CAR_ROW.split()
+    row = " ".join(["0", "1", name, "2", "2", *rest])
+    imported(api, project, {"label_02/0001.txt": row, "calib/0001.txt": CALIBRATION})
+    [carried] = api.next(project)["objects"]
+    assert (carried["track"], carried["attributes"]) == (1, {"occluded": True})

@@ -20,13 +20,15 @@ class FolderProject:
         """Checks everything that needs no database, so that a typo fails before any wait."""
         self.folder = folder
         own_classes = list(folder.lidar.classes) if folder.lidar else []
+        named = [name for name in classes.split(",") if name.strip()]
+        self.names_classes = bool(named)
         try:
             resolved = [str(parse_spec(spec).resolved()) for spec in specs or []]
             models = [NewDetector(kind="model", spec=spec) for spec in dict.fromkeys(resolved)]
             self.wanted = NewProject(
                 name=folder_name(folder.path),
                 kind=folder.kind,
-                classes=[name for name in classes.split(",") if name.strip()] or own_classes,
+                classes=named or own_classes,
                 detectors=models or None,
             )
         except ValidationError as error:
@@ -49,7 +51,7 @@ class FolderProject:
                 f"{self.folder.path} now holds {self.wanted.kind} data, but its project is for "
                 f"{setup.project.kind} data. Move the new files to a folder of their own."
             )
-        for name in self.wanted.classes:
+        for name in self.wanted.classes if self.names_classes else ():
             if name not in setup.class_ids:
                 add_class(session, project_id=project_id, new=NewClass(name=name))
         known_specs = {detector.spec for detector in setup.project.detectors}

@@ -77,7 +77,11 @@ def _first_row(path: Path) -> list[str] | None:
 
 
 def _as_exported(reading: Reading) -> tuple[FrameFinder, bool]:
-    homes = {reading.folder, *(path.parent for path in reading.files if path.name == MANIFEST)}
+    homes = {path.parent for path in reading.files if path.name == MANIFEST}
+    # A list that merely lies beside the import may be another export's.
+    beside = {reading.folder / entry.file for entry in read_manifest(reading.folder)}
+    if not beside.isdisjoint(reading.files):
+        homes.add(reading.folder)
     listed = [entry for home in sorted(homes) for entry in read_manifest(home)]
     return (reading.frames.as_listed(listed), True) if listed else (reading.frames, False)
 

@@ -1,6 +1,7 @@
 """mmdet3d's info layout for nuScenes, saved as JSON. Its boxes lie in the scan file's frame."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -63,6 +64,11 @@ class Info(msgspec.Struct):
     data_list: list[Entry]
 
     @property
+    def is_labelled(self) -> bool:
+        """A test split lists no instances at all; its frames are unlabelled, not empty."""
+        return any(entry.instances for entry in self.data_list)
+
+    @property
     def class_names(self) -> dict[int, str]:
         return dict(sorted((number, name) for name, number in self.metainfo.categories.items()))
 
@@ -86,9 +92,11 @@ def recognise_info(folder: Path) -> LidarFolder | None:
 
     def frames() -> Iterator[FolderFrame | UnreadableFrame]:
         for info in infos:
+            is_labelled = info.is_labelled
             for entry in info.data_list:
                 try:
-                    yield _frame(folder, info, entry, classes, notes)
+                    frame = _frame(folder, info, entry, classes, notes)
+                    yield frame if is_labelled else replace(frame, objects=None)
                 except InputError as error:
                     yield UnreadableFrame(entry.lidar_points.lidar_path, str(error))
 

@@ -67,6 +67,8 @@ def read_infos(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFram
     for path in paths:
         with reading.of(path):
             content = read_json(path, info.Info)
+            if not content.is_labelled:
+                raise InputError("it has no labels, as in a test split")
             for entry in content.data_list:
                 frame = _find(reading, entry.token, entry.lidar_points.lidar_path)
                 if frame is None:

@@ -159,5 +159,8 @@ class Systems:
                 transform = (step if forwards else np.linalg.inv(step)) @ transform
         return transform
 
+    def has_pose(self, system: str) -> bool:
+        return any(pose for pose, _ in self.links[system].values())
+
     def _link(self, source: str, target: str, pose: Pose | None) -> None:
         self.links[source][target], self.links[target][source] = (pose, True), (pose, False)

@@ -20,6 +20,8 @@ from fuselabel.formats.vocabulary import Classes
 from fuselabel.geometry import Floats
 from fuselabel.geometry.cameras import Calibration
 
+MAX_INDEX = 10**8
+
 
 def with_openlabel(
     folder: Path,
@@ -40,14 +42,21 @@ def with_openlabel(
         with reading.of(path), _noting_ambiguity():
             document = read_document(path)
             file = OpenLabelFile(reading, path, document, tracks)
-            for position, (labelled, source, stream) in enumerate(file.frames()):
-                frame = replace(frames[labelled.id], objects=labelled.objects)
+            found = list(file.frames(unlabelled_too=True))
+            for labelled, is_labelled, number, source, stream in found:
+                frame = frames[labelled.id]
+                if is_labelled:
+                    frame = replace(frame, objects=labelled.objects)
                 properties = source.frame_properties
                 if properties.frame_name:
                     frame = replace(frame, scene=properties.scene, index=properties.scene_index)
                 elif len(document.frames) > 1:
                     scene = name_below(folder, path.with_suffix(""))
-                    frame = replace(frame, scene=scene, index=position)
+                    # Some tools number their frames by the time.
+                    index = (
+                        number if found[0].number >= 0 and found[-1].number < MAX_INDEX else None
+                    )
+                    frame = replace(frame, scene=scene, index=index)
                 with suppress(ValueError):
                     frame = replace(frame, timestamp=float(str(properties.timestamp)))
                 if stream:
@@ -79,7 +88,7 @@ def _world_from_lidar(document: Document, systems: Systems, lidar: str) -> Float
         if system.type.startswith(("scene", "geo_utm"))
     )
     world = next(systems_of_earth, None)
-    return systems.between(lidar, world) if world else None
+    return systems.between(lidar, world) if world and systems.has_pose(world) else None
 
 
 def _cameras(

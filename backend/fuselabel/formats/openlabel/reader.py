@@ -39,14 +39,21 @@ class Shape(NamedTuple):
     attributes: dict[str, Any]
 
 
+class Found(NamedTuple):
+    frame: LabelledFrame
+    is_labelled: bool
+    number: int
+    source: Frame
+    stream: str | None
+
+
 def read_openlabel(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame]:
     """Files that hold one frame each share their tracks."""
     shared_tracks: dict[str, int] = {}
     for path in paths:
         with reading.of(path):
             file = OpenLabelFile(reading, path, read_document(path), shared_tracks)
-            for frame, _, _ in file.frames():
-                yield frame
+            yield from (found.frame for found in file.frames(unlabelled_too=False))
 
 
 class OpenLabelFile:
@@ -66,19 +73,22 @@ class OpenLabelFile:
         self.scene_names = [name for name in names if name]
         self.numbered: Mapping[int, int] | None = None
 
-    def frames(self) -> Iterator[tuple[LabelledFrame, Frame, str | None]]:
-        """Each labelled frame of the project, with its source and the stream that it is."""
+    def frames(self, *, unlabelled_too: bool) -> Iterator[Found]:
+        """The project's frames that the file describes."""
         self._check_contents()
         frames = self.document.frames or {0: Frame(objects={})}
         for number, source in sorted(frames.items()):
-            if source.objects is None and not self.timeless:
+            is_labelled = source.objects is not None or bool(self.timeless)
+            if not (is_labelled or unlabelled_too):
                 continue
             with self.reading.of(self.path, f"frame {number}"):
                 matches = self._matches(number, source)
-                self.reading.no_frame_for(self.path, not matches)
+                self.reading.no_frame_for(self.path, is_labelled and not matches)
                 for stream, frame in matches:
                     objects = self._objects(source, stream, frame)
-                    yield replace(frame, objects=objects), source, stream
+                    yield Found(
+                        replace(frame, objects=objects), is_labelled, number, source, stream
+                    )
 
     def _check_contents(self) -> None:
         document = self.document

@@ -25,6 +25,9 @@ PASSING_OFFSET = 0.02
 ACCEPTED_ERROR = 0.014
 FADING_STEPS = 3.0
 PLACING_NOISE = 0.0045
+OVERRULED_ERROR = 0.03
+"""Shared by the accepted boxes before a placed one: they still tell the speed, but the place
+less. Otherwise one correction would be read as fast motion, and the box would swing to and fro."""
 UNBACKED_FACTOR = 2.0
 """On the error of accepted boxes that no detection ever backed."""
 
@@ -107,6 +110,8 @@ def _fit_threads(
                     errors[i, j] = LASTING_OFFSET**2 + PASSING_OFFSET**2 * fade
                 elif kinds[i] == kinds[j] == ACCEPTED:
                     errors[i, j] = accepted**2 * fade
+                    if slots[i] < placed_at:
+                        errors[i, j] += OVERRULED_ERROR**2
             errors[i, i] += (noise[slots[i]] if kinds[i] == DETECTED else PLACING_NOISE) ** 2
         for level in range(len(LIVELINESS)):
             mean, merit = means[thread, level], merits[thread, level]

@@ -91,8 +91,13 @@ def _carry_attributes(
     step = window.index(frame)
     nearest_last = [one.id for one in (*window[:step:-1], *window[:step]) if one.revision]
     stored = latest_objects(session, frame_ids=nearest_last)
+    # Imported numbers, such as KITTI's truncation, hold for one frame and cannot be edited.
     known = {
-        (entry.get("track"), entry["class_id"]): entry["attributes"]
+        (entry.get("track"), entry["class_id"]): {
+            name: value
+            for name, value in entry["attributes"].items()
+            if isinstance(value, bool | str)
+        }
         for frame_id in nearest_last
         for entry in stored[frame_id]
     }

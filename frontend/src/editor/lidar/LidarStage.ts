@@ -319,13 +319,15 @@ export class LidarStage implements Stage {
   private async fitCuboid(place: Vector3, drawOn: boolean): Promise<void> {
     const { store } = this;
     const frame = this.views.state.getState().picture?.frame;
+    if (!frame || store.getState().frozen) return;
     // The second half of a double click must not fit the same object again.
-    if (!frame || this.fitting.some((other) => other.distanceTo(place) < SAME_PLACE_METRES)) return;
+    if (this.fitting.some((other) => other.distanceTo(place) < SAME_PLACE_METRES)) return;
     this.fitting = [...this.fitting, place];
     const classId = store.getState().classPinned ? store.getState().activeClassId : null;
     const answer = await this.fitAt(frame.id, place.toArray(), classId).catch(asApiError);
     this.fitting = this.fitting.filter((other) => other !== place);
     this.painter?.request();
+    if (this.views.state.getState().picture?.frame.id !== frame.id) return;
     if (answer instanceof Error) {
       const notice = `${answer.message} Drag along the object to draw its box by hand.`;
       return this.state.setState({ notice });

@@ -162,7 +162,7 @@ export class Upload {
   private async push(batch: Entry[]): Promise<void> {
     if (!batch.length) return;
     const body = {
-      frames: batch.map(({ name, media, scene }) => ({ name, media: media!, scene })),
+      frames: batch.map(({ name, media, scene, index }) => ({ name, media: media!, scene, index })),
     };
     const params = { path: { project_id: this.projectId } };
     try {

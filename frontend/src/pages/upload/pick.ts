@@ -10,6 +10,7 @@ export interface Photo {
   file: File | null;
   /** The scene that it is a frame of. */
   scene?: string;
+  index?: number;
   /** For a video: how many of its frames to take a second. */
   rate?: number;
 }
@@ -73,9 +74,27 @@ export const isVideo = ({ name }: Photo) =>
 export const isScan = ({ name }: Photo) => /\.(bin|pcd|ply|las|laz)$/i.test(name);
 
 /** Each folder becomes a scene. Files that came without one share a scene named after the first. */
-export function asScenes(photos: readonly Photo[]): Photo[] {
+export function asScenes(photos: readonly Photo[], kind: Kind): Photo[] {
   const loose = photos.find(({ name }) => !name.includes("/"))?.name;
-  return photos.map((photo) => ({ ...photo, scene: /^(.+)\//.exec(photo.name)?.[1] ?? loose }));
+  const placed = photos.map((photo) => ({
+    ...photo,
+    scene: /^(.+)\//.exec(photo.name)?.[1] ?? loose,
+    index: lastNumber(photo.name),
+  }));
+  // Numbered files keep their numbers, so that one which is sent again later finds its place.
+  const latest = new Map<string | undefined, number>();
+  for (const { scene, index } of placed.filter((photo) => !objection(photo, kind))) {
+    latest.set(scene, index !== undefined && index > (latest.get(scene) ?? -1) ? index : Infinity);
+  }
+  return placed.map((photo) =>
+    latest.get(photo.scene) === Infinity ? { ...photo, index: undefined } : photo,
+  );
+}
+
+/** None also for one too large to count frames, such as a time. */
+function lastNumber(name: string): number | undefined {
+  const number = Number(/(\d+)[^\d/]*$/.exec(name.replace(/\.[^./]*$/, ""))?.[1]);
+  return number < 1e8 ? number : undefined;
 }
 
 /** Why a file need not be sent at all. The server judges the rest, those of unknown type too. */

@@ -22,7 +22,7 @@ export function addPhotos({ id, kind }: { id: number; kind: Kind }, all: readonl
   const videos = kind === "image" ? all.filter(isVideo) : [];
   const others = videos.length ? all.filter((photo) => !isVideo(photo)) : all;
   useWaitingVideos.setState((waiting) => ({ [id]: [...(waiting[id] ?? []), ...videos] }));
-  send(id, kind, useInSequence.getState() ? asScenes(others) : others);
+  send(id, kind, useInSequence.getState() ? asScenes(others, kind) : others);
   useInSequence.setState(false, true);
 }
 
