@@ -103,7 +103,7 @@ def _carry_attributes(
     }
     for entry in objects:
         if entry["track"] is not None and (found := known.get((entry["track"], entry["class_id"]))):
-            entry["attributes"] = found
+            entry["attributes"] = {**found}
 
 
 def _unlike(
