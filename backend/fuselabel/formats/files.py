@@ -77,8 +77,13 @@ def opening_of(path: Path, suffix: str) -> bytes:
         return b""
 
 
+def readable(name: str) -> str:
+    """Old archives hold names that are not UTF-8; escapes keep two such names apart."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def name_below(folder: Path, path: Path) -> str:
-    return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
+    return readable(path.relative_to(folder).as_posix())
 
 
 def parts_of(name: str) -> list[str]:

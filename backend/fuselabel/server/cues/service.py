@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.geometry import CUBOID, RECTANGLE, Floats
 from fuselabel.points.cues import View, camera_agreement, count_points
+from fuselabel.server.batching import batches
 from fuselabel.server.cues.models import CameraDetections, Cues
 from fuselabel.server.cues.packing import pack_by_detector
 from fuselabel.server.database.connection import Database
@@ -48,9 +49,9 @@ def prepare_cues(database: Database, *, setup: Setup, frames: Collection[Frame])
         return
     with database.read() as session:
         outdated = _outdated(session, setup, frames, retry=False)
-    for start in range(0, len(outdated), FRAMES_PER_TRANSACTION):
+    for batch in batches(outdated, FRAMES_PER_TRANSACTION):
         with database.read() as session:
-            rows = _work_out(session, setup, outdated[start : start + FRAMES_PER_TRANSACTION])
+            rows = _work_out(session, setup, batch)
         with database.write() as session:
             replace_rows(session, Cues, rows)
 

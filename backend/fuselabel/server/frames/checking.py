@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
+from fuselabel.server.batching import batches
 from fuselabel.server.fields import MAX_FRAMES_PER_PUSH
 from fuselabel.server.frames.pushed import DetectionPacker, PackedDetections
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
@@ -48,11 +49,10 @@ def _named_media(session: Session, frames: Sequence[PushedFrame]) -> dict[str, M
     ids.update(camera.media for frame in frames for camera in frame.cameras or ())
     ids.update(sweep.media for frame in frames for sweep in frame.sweeps or ())
     # A statement takes only so many values, and each frame may name dozens of files.
-    listed, size = list(ids), MAX_FRAMES_PER_PUSH
     return {
         media.id: media
-        for start in range(0, len(listed), size)
-        for media in session.scalars(select(Media).where(Media.id.in_(listed[start:][:size])))
+        for batch in batches(list(ids), MAX_FRAMES_PER_PUSH)
+        for media in session.scalars(select(Media).where(Media.id.in_(batch)))
     }
 
 

@@ -1,6 +1,5 @@
 """Files on the server's own disk, stored as media and described as frames."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pydantic import ValidationError
 
 from fuselabel.errors import InputError, TooLargeError, describe
 from fuselabel.formats.dataset import FolderCamera, FolderFrame
+from fuselabel.formats.files import readable
 from fuselabel.formats.scans import read_scan, write_bin
 from fuselabel.formats.video import read_stills
 from fuselabel.server.context import Server
@@ -63,11 +63,6 @@ def scan_frame(server: Server, *, found: FolderFrame, sweeps: bool) -> PushedFra
             )
     except InputError as error:
         return _failure(name, error)
-
-
-def readable(name: str) -> str:
-    """Old archives hold names that are not UTF-8; escapes keep two such names apart."""
-    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _placed_scan(server: Server, found: FolderFrame, name: str) -> dict[str, object]:

@@ -14,12 +14,13 @@ from sqlalchemy.orm import Session
 from fuselabel.errors import InputError
 from fuselabel.formats import video
 from fuselabel.formats.dataset import LabelledObject, UnreadableFrame
+from fuselabel.formats.files import name_below, readable
 from fuselabel.formats.folders import find_files
 from fuselabel.formats.images import SUFFIXES as PHOTO_SUFFIXES
 from fuselabel.formats.lidar_folders import recognise
 from fuselabel.server.context import Server
 from fuselabel.server.frames.batches import growing_batches
-from fuselabel.server.frames.files import photo_frame, readable, scan_frame, video_frames
+from fuselabel.server.frames.files import photo_frame, scan_frame, video_frames
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
 from fuselabel.server.imports.labels import import_labels
@@ -100,7 +101,7 @@ class Folder:
         photos = [path for path in self.files if path.suffix.lower() in PHOTO_SUFFIXES]
         places = self._places(photos) if self.options.folders_are_scenes else {}
         for path in self.files:
-            name = self._name(path)
+            name = name_below(self.path, path)
             if path.suffix.lower() in video.SUFFIXES:
                 stills = video_frames(server, path=path, name=name, rate=self.options.video_rate)
                 yield from ((frame, None) for frame in stills)
@@ -116,7 +117,7 @@ class Folder:
             by_folder[path.parent].append(path)
         places: dict[Path, Place] = {}
         for folder, files in by_folder.items():
-            scene = folder_name(self.path) if folder == self.path else self._name(folder)
+            scene = folder_name(self.path) if folder == self.path else name_below(self.path, folder)
             numbers = [_last_number(path) for path in files]
             known = [number for number in numbers if number is not None]
             rising = len(known) == len(files) and known == sorted(set(known))
@@ -124,9 +125,6 @@ class Folder:
                 p: (scene, n if rising else None) for p, n in zip(files, numbers, strict=True)
             }
         return places
-
-    def _name(self, path: Path) -> str:
-        return readable(path.relative_to(self.path).as_posix())
 
 
 def find_folder_project(session: Session, *, folder: Path) -> int | None:

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from fuselabel.errors import ConflictError, FuselabelError, InputError, describe
 from fuselabel.formats.dataset import LabelledFrame, Notes
 from fuselabel.geometry import Floats
+from fuselabel.server.batching import batches
 from fuselabel.server.database.connection import Database
 from fuselabel.server.detectors.bank import add_detector, change_detector
 from fuselabel.server.detectors.models import DetectorStatus, RawDetections
@@ -18,7 +19,6 @@ from fuselabel.server.detectors.schemas import DetectorChange, DetectorOut, NewD
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
-from fuselabel.server.imports.batching import batches
 from fuselabel.server.imports.schemas import ImportReport
 from fuselabel.server.imports.vocabulary import as_name
 from fuselabel.server.media.scans import load_points

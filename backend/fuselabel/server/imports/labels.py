@@ -12,10 +12,10 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError, describe
 from fuselabel.formats.dataset import LabelledObject, Notes
+from fuselabel.server.batching import batches
 from fuselabel.server.database.connection import Database
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError
-from fuselabel.server.imports.batching import batches
 from fuselabel.server.imports.revisions import lock_undrafted, submit_imported
 from fuselabel.server.imports.schemas import ImportReport
 from fuselabel.server.imports.tracks import TRACK_SHIFT, foreign_tracks, imported_id

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from fuselabel.formats.dataset import LabelledObject
 from fuselabel.formats.matching import token_of
 from fuselabel.geometry import iou
+from fuselabel.server.batching import batches
 from fuselabel.server.frames.models import Frame
-from fuselabel.server.imports.batching import batches
 from fuselabel.server.labelling.models import Draft, StoredObject
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.scenes.models import Scene, Sighting

@@ -9,6 +9,7 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError
+from fuselabel.server.batching import batches
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
@@ -72,9 +73,8 @@ def _check_confirmed(plan: Plan, confirmation: str | None) -> None:
 
 def _lock(session: Session, frames: Sequence[Frame]) -> None:
     """Against arriving detections and recounts, which lock no scene."""
-    ids = sorted(frame.id for frame in frames)
-    for start in range(0, len(ids), FRAMES_PER_BATCH):
-        batch = select(Frame.id).where(Frame.id.in_(ids[start : start + FRAMES_PER_BATCH]))
+    for ids in batches(sorted(frame.id for frame in frames), FRAMES_PER_BATCH):
+        batch = select(Frame.id).where(Frame.id.in_(ids))
         session.execute(batch.order_by(Frame.id).with_for_update(key_share=True))
 
 

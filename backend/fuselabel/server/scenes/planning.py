@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
+from fuselabel.server.batching import batches
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.labelling.conflicts import stale_base
 from fuselabel.server.labelling.models import Draft, StoredObject
@@ -106,8 +107,7 @@ def in_batches(
     session: Session, frames: Sequence[Frame]
 ) -> Iterator[dict[Frame, list[StoredObject]]]:
     """Checked frames with their objects, so few at a time that a long track needs little memory."""
-    for start in range(0, len(frames), FRAMES_PER_BATCH):
-        batch = frames[start : start + FRAMES_PER_BATCH]
+    for batch in batches(frames, FRAMES_PER_BATCH):
         objects = latest_objects(session, frame_ids=[frame.id for frame in batch])
         yield {frame: objects[frame.id] for frame in batch}
 
