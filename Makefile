@@ -65,7 +65,7 @@ $(VENV)/mmdet3d/bin/python: | .venv/bin/pip
 	tools/install_mmdet3d.sh "$(VENV)/mmdet3d" || { rm -rf "$(VENV)/mmdet3d"; exit 1; }
 
 .venv/.dev: pyproject.toml constraints.txt .venv/.run
-	$(PIP_INSTALL) --editable ".[dev,yolo]"
+	$(PIP_INSTALL) --editable ".[dev,s3,yolo]"
 	touch $@
 
 frontend/node_modules/.package-lock.json: frontend/package-lock.json | .venv/.run

@@ -1,10 +1,10 @@
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
-from sqlalchemy import select
+from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
 from fuselabel.server.accounts import routes as accounts
+from fuselabel.server.batches import routes as batches
 from fuselabel.server.context import Server
 from fuselabel.server.detectors import routes as detectors
 from fuselabel.server.embeddings import routes as embeddings
@@ -12,20 +12,25 @@ from fuselabel.server.explore import routes as explore
 from fuselabel.server.exports import routes as exports
 from fuselabel.server.fitting import routes as fitting
 from fuselabel.server.frames import routes as frames
+from fuselabel.server.history import routes as history
 from fuselabel.server.imports import routes as imports
 from fuselabel.server.insights import routes as insights
 from fuselabel.server.jobs import routes as jobs
 from fuselabel.server.jobs import worker_routes
 from fuselabel.server.labelling import routes as labelling
 from fuselabel.server.media import routes as media
+from fuselabel.server.operations import routes as operations
 from fuselabel.server.projects import routes as projects
+from fuselabel.server.pruning import routes as pruning
+from fuselabel.server.review import routes as review
 from fuselabel.server.rounds import routes as rounds
 from fuselabel.server.scenes import routes as scenes
 from fuselabel.server.suggestions import routes as suggestions
-from fuselabel.server.web.dependencies import CurrentServer
+from fuselabel.server.team import routes as team
 from fuselabel.server.web.errors import Problem, handle_errors
 from fuselabel.server.web.guard import Guard
 from fuselabel.server.web.pages import Pages
+from fuselabel.server.webhooks import routes as webhooks
 
 FEATURES = (
     labelling,
@@ -44,16 +49,14 @@ FEATURES = (
     rounds,
     explore,
     accounts,
+    team,
+    review,
+    history,
+    pruning,
+    webhooks,
+    batches,
+    operations,
 )
-
-status_router = APIRouter(tags=["status"])
-
-
-@status_router.get("/health")
-def health(server: CurrentServer) -> dict[str, str]:
-    with server.database.read() as session:
-        session.execute(select(1))
-    return {"status": "ok"}
 
 
 def create_api() -> FastAPI:
@@ -69,8 +72,8 @@ def create_api() -> FastAPI:
         responses={"4XX": {"model": Problem}},
         generate_unique_id_function=lambda route: route.name,
     )
-    for router in (*(feature.router for feature in FEATURES), status_router):
-        app.include_router(router, prefix="/api")
+    for feature in FEATURES:
+        app.include_router(feature.router, prefix="/api")
     app.include_router(worker_routes.router, prefix="/api/worker", include_in_schema=False)
     return app
 

@@ -7,15 +7,20 @@ from fuselabel.server.detectors import models as detectors
 from fuselabel.server.embeddings import models as embeddings
 from fuselabel.server.explore import models as explore
 from fuselabel.server.frames import models as frames
+from fuselabel.server.insights import models as insights
 from fuselabel.server.jobs import models as jobs
 from fuselabel.server.labelling import models as labelling
 from fuselabel.server.learning import models as learning
 from fuselabel.server.media import models as media
 from fuselabel.server.projects import models as projects
+from fuselabel.server.pruning import models as pruning
+from fuselabel.server.review import models as review
 from fuselabel.server.rounds import models as rounds
 from fuselabel.server.scenes import models as scenes
 from fuselabel.server.second_looks import models as second_looks
 from fuselabel.server.suggestions import models as suggestions
+from fuselabel.server.team import models as team
+from fuselabel.server.webhooks import models as webhooks
 
 FEATURES = (
     accounts,
@@ -33,5 +38,10 @@ FEATURES = (
     rounds,
     embeddings,
     scenes,
+    team,
+    review,
+    pruning,
+    webhooks,
+    insights,
 )
 metadata = Base.metadata

@@ -28,6 +28,9 @@ class JobKind(StrEnum):
     PREVIEW = "preview"
     ROUND = "round"
     MAP = "map"
+    SCORE = "score"
+    WATCH = "watch"
+    DELIVER = "deliver"
 
 
 class JobState(StrEnum):
@@ -56,11 +59,14 @@ PLACES = {
     JobKind.PREVIEW: (Queue.FUSION, NORMAL),
     JobKind.ROUND: (Queue.FUSION, FIRST),
     JobKind.MAP: (Queue.FUSION, FIRST),
+    JobKind.SCORE: (Queue.FUSION, URGENT),
+    JobKind.WATCH: (Queue.FUSION, URGENT),
+    JobKind.DELIVER: (Queue.FUSION, URGENT),
 }
 DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
 EMBEDDING_KINDS = (JobKind.LOAD_EMBEDDER, JobKind.EMBED, JobKind.EMBED_TEXT)
 # These take minutes, so a worker runs them beside its other jobs.
-LONG_KINDS = (JobKind.ROUND, JobKind.MAP)
+LONG_KINDS = (JobKind.ROUND, JobKind.MAP, JobKind.WATCH, JobKind.DELIVER)
 IS_OPEN = "state IN ('queued', 'started')"
 QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
 

@@ -5,11 +5,14 @@ from collections.abc import Callable, Collection
 
 from fuselabel.server.database.connection import Database
 from fuselabel.server.explore.tasks import draw_map
+from fuselabel.server.insights.tasks import score_frames
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.labelling.proposals import preview_frames
 from fuselabel.server.learning.tasks import compact, recount, refit
+from fuselabel.server.pruning.tasks import watch_bank
 from fuselabel.server.rounds.tasks import compute_rounds
+from fuselabel.server.webhooks.tasks import deliver_events
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +23,9 @@ TASKS: dict[str, Callable[[Database, int], None]] = {
     JobKind.COMPACT: compact,
     JobKind.ROUND: compute_rounds,
     JobKind.MAP: draw_map,
+    JobKind.SCORE: score_frames,
+    JobKind.WATCH: watch_bank,
+    JobKind.DELIVER: deliver_events,
 }
 
 

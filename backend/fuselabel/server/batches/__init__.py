@@ -1,0 +1,1 @@
+"""Media and detections pushed in one call."""

@@ -1,0 +1,8 @@
+"""Add reviews, assignments and blind frames."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Add the tables behind the insights."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

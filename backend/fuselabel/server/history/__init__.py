@@ -1,0 +1,1 @@
+"""A frame's revisions, to compare and restore."""

@@ -1,0 +1,1 @@
+"""Prompts to drop detectors that add next to nothing."""

@@ -1,0 +1,1 @@
+"""Accepting, fixing and rejecting submitted frames."""

@@ -1,0 +1,1 @@
+"""Signed messages to addresses that the operator allows."""
