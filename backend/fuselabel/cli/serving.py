@@ -55,6 +55,9 @@ def run_http(server: Server, listener: socket.socket, on_ready: Callable[[], Non
     )
     # Large requests set off many collections, each of which would walk every imported module.
     gc.freeze()
+    gc.set_threshold(100_000)
+    # After each query a request waits this long for any thread that computes, such as an import's.
+    sys.setswitchinterval(0.0005)
     # Uvicorn raises the signal again once it has stopped; exiting lets the callers clean up.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))

@@ -12,6 +12,8 @@ def check_boxes(
     for index, box in enumerate(boxes):
         if len(box) != box_length:
             raise InputError(f"{field}.{index}.box: expected {LAYOUTS[box_length]}, not {box}")
+        if box_length == 4 and box[0] < box[2] and box[1] < box[3]:
+            continue
         shortest = min(box[2] - box[0], box[3] - box[1]) if box_length == 4 else min(box[3:6])
         if shortest < 0 or (shortest == 0 and not allow_flat):
             fault = "is inverted" if shortest else "has no size"

@@ -62,6 +62,7 @@ class Database:
 
     def close(self) -> None:
         self.backend.engine.dispose()
+        self.backend.reader.dispose()
 
     def _session(self, engine: Engine) -> Session:
         return Session(engine, expire_on_commit=False, info=self._info)

@@ -5,8 +5,9 @@ SQLite has one writer at a time, so it needs no row locks and SQLAlchemy leaves 
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from typing import Any, cast
 
 from sqlalchemy import URL, Connection, Double, Engine, Index, Table, create_engine, event, text
@@ -18,6 +19,11 @@ from sqlalchemy.sql.functions import FunctionElement
 from fuselabel.server.database.base import Base
 
 MIGRATION_LOCK_KEY = 0x46555345
+INSERTS: dict[str, Callable[[Table], postgresql.Insert]] = {
+    "postgresql": postgresql.insert,
+    "sqlite": cast(Any, sqlite.insert),
+}
+_TAKE_TURNS = text("SELECT pg_advisory_xact_lock(1, :key)")
 
 
 class now(FunctionElement[float]):  # noqa: N801 (reads as the SQL function it is)
@@ -39,24 +45,28 @@ def _sqlite_now(*_: Any, **__: Any) -> str:
 
 def upsert(session: Session, model: type[Base]) -> postgresql.Insert:
     """Start an INSERT that takes ON CONFLICT clauses, which both databases spell alike."""
-    table = cast(Table, model.__table__)
-    if session.get_bind().dialect.name == "sqlite":
-        return cast(postgresql.Insert, sqlite.insert(table))
-    return postgresql.insert(table)
+    return INSERTS[session.get_bind().dialect.name](cast(Table, model.__table__))
 
 
 def replace_rows(session: Session, model: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, overwriting any that have the same primary key."""
-    store = upsert(session, model)
+    session.flush()
+    statement = _replacing(session.get_bind().dialect.name, model, tuple(rows[0]))
+    session.connection().execute(statement, rows)
+
+
+@cache
+def _replacing(dialect: str, model: type[Base], names: tuple[str, ...]) -> postgresql.Insert:
+    store = INSERTS[dialect](cast(Table, model.__table__))
     key = [column.name for column in store.table.primary_key]
-    new = {name: store.excluded[name] for name in rows[0] if name not in key}
-    session.execute(store.on_conflict_do_update(index_elements=key, set_=new), rows)
+    new = {name: store.excluded[name] for name in names if name not in key}
+    return store.on_conflict_do_update(index_elements=key, set_=new)
 
 
 def take_turns(session: Session, *, key: int) -> None:
     """Wait for other writing transactions that have named this key."""
     if session.get_bind().dialect.name == "postgresql":
-        session.execute(text("SELECT pg_advisory_xact_lock(1, :key)"), {"key": key})
+        session.connection().execute(_TAKE_TURNS, {"key": key})
 
 
 def plan_for_bulk(session: Session) -> None:
@@ -76,9 +86,13 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
 
 class PostgreSQL:
     def __init__(self, url: URL) -> None:
-        self.engine = create_engine(url, pool_size=10, max_overflow=20, hide_parameters=True)
+        options: dict[str, Any] = {"hide_parameters": True, "pool_use_lifo": True}
+        self.engine = create_engine(url, pool_size=12, max_overflow=8, **options)
         self.writer: Engine = self.engine
-        self.reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        # A pool of their own, so that reads go on while every writer waits for a lock.
+        self.reader = create_engine(
+            url, pool_size=6, max_overflow=4, isolation_level="AUTOCOMMIT", **options
+        )
         self.snapshot = self.engine.execution_options(isolation_level="REPEATABLE READ")
         self.write_lock: AbstractContextManager[object] = nullcontext()
 

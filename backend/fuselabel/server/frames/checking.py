@@ -8,27 +8,37 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
+from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.batching import batches
 from fuselabel.server.fields import MAX_FRAMES_PER_PUSH
 from fuselabel.server.frames.pushed import DetectionPacker, PackedDetections
+from fuselabel.server.frames.pushed_rig import KnownMedia
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
 from fuselabel.server.media.models import Media
 from fuselabel.server.projects.setup import Setup
+from fuselabel.server.team.media import readable_by
+
+NO_RIG = dict.fromkeys(("cameras", "world_from_lidar", "sweeps"))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class CheckedFrame:
     pushed: PushedFrame
-    media: Media
+    media: KnownMedia
     detections: PackedDetections
     rig: Mapping[str, Any]
     """The values of the frame's columns for cameras, pose and sweeps."""
 
 
 def check_frames(
-    session: Session, *, setup: Setup, frames: Sequence[PushedFrame | FrameError]
+    session: Session,
+    *,
+    setup: Setup,
+    frames: Sequence[PushedFrame | FrameError],
+    pusher: Caller | None,
 ) -> tuple[list[CheckedFrame], list[FrameError]]:
-    known_media = _named_media(session, [f for f in frames if isinstance(f, PushedFrame)])
+    pushed = [frame for frame in frames if isinstance(frame, PushedFrame)]
+    known_media = _known_media(session, named_media(pushed), pusher)
     packer, kind = DetectionPacker(setup), setup.project.kind
     checked, errors = [], []
     for frame in frames:
@@ -44,19 +54,24 @@ def check_frames(
     return checked, errors
 
 
-def _named_media(session: Session, frames: Sequence[PushedFrame]) -> dict[str, Media]:
+def named_media(frames: Sequence[PushedFrame]) -> set[str]:
     ids = {frame.media for frame in frames}
     ids.update(camera.media for frame in frames for camera in frame.cameras or ())
     ids.update(sweep.media for frame in frames for sweep in frame.sweeps or ())
+    return ids
+
+
+def _known_media(session: Session, ids: set[str], pusher: Caller | None) -> dict[str, KnownMedia]:
+    readable = select(Media.id, Media.kind, Media.width, Media.height).where(readable_by(pusher))
     # A statement takes only so many values, and each frame may name dozens of files.
     return {
-        media.id: media
+        media.id: KnownMedia._make(media)
         for batch in batches(list(ids), MAX_FRAMES_PER_PUSH)
-        for media in session.scalars(select(Media).where(Media.id.in_(batch)))
+        for media in session.execute(readable.where(Media.id.in_(batch)))
     }
 
 
-def _uploaded(known: Mapping[str, Media], media_id: str, kind: str, field: str) -> Media:
+def _uploaded(known: Mapping[str, KnownMedia], media_id: str, kind: str, field: str) -> KnownMedia:
     if (media := known.get(media_id)) is None:
         raise InputError(f"{field}: no file with this id has been uploaded")
     if media.kind != kind:
@@ -64,8 +79,10 @@ def _uploaded(known: Mapping[str, Media], media_id: str, kind: str, field: str) 
     return media
 
 
-def _rig(known: Mapping[str, Media], frame: PushedFrame, kind: str) -> dict[str, Any]:
-    if kind != "lidar" and (frame.cameras or frame.ego_pose or frame.sweeps):
+def _rig(known: Mapping[str, KnownMedia], frame: PushedFrame, kind: str) -> Mapping[str, Any]:
+    if not (frame.cameras or frame.ego_pose or frame.sweeps):
+        return NO_RIG
+    if kind != "lidar":
         raise InputError("cameras, ego_pose and sweeps are for lidar projects only")
     cameras = [
         camera.stored(_uploaded(known, camera.media, "image", f"cameras.{index}.media"))

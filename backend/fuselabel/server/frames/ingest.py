@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.accounts.caller import Caller
+from fuselabel.server.database.statements import insert_many
 from fuselabel.server.detectors.scheduling import schedule_new
 from fuselabel.server.embeddings.choosing import frames_arrived
-from fuselabel.server.frames.checking import CheckedFrame, check_frames
+from fuselabel.server.frames.checking import CheckedFrame, check_frames, named_media
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.pushed import store_detections
 from fuselabel.server.frames.repeats import reconcile
@@ -15,15 +16,22 @@ from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.setup import Setup, load_setup, lock_project
+from fuselabel.server.team.media import admit
 
 
 def add_frames(
-    session: Session, *, project_id: int, frames: Sequence[PushedFrame | FrameError]
+    session: Session,
+    *,
+    project_id: int,
+    frames: Sequence[PushedFrame | FrameError],
+    pusher: Caller | None = None,
 ) -> PushResult:
+    """A `pusher` may name only the files that they can read."""
     # Pushes take turns with each other and with changes of set-up; labelling goes on meanwhile.
     lock_project(session, project_id=project_id)
     setup = load_setup(session, project_id=project_id)
-    checked, errors = check_frames(session, setup=setup, frames=frames)
+    checked, errors = check_frames(session, setup=setup, frames=frames, pusher=pusher)
+    admit(session, project_id=project_id, media_ids=named_media([f.pushed for f in checked]))
     first_of_name = {frame.pushed.name: frame for frame in reversed(checked)}
     firsts = [frame for frame in checked if first_of_name[frame.pushed.name] is frame]
     created = _create(session, setup, firsts)
@@ -64,8 +72,7 @@ def _create(session: Session, setup: Setup, frames: Sequence[CheckedFrame]) -> d
         }
         for frame in frames
     ]
-    insert = upsert(session, Frame).on_conflict_do_nothing().returning(Frame.name, Frame.id)
-    created: dict[str, int] = dict(session.execute(insert, rows).all())
+    created: dict[str, int] = dict(insert_many(session, Frame, rows, new_only=["name", "id"]))
     new = {created[f.pushed.name]: f.detections for f in frames if f.pushed.name in created}
     store_detections(session, by_frame=new)
     return created

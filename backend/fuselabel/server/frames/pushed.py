@@ -10,7 +10,7 @@ from fuselabel.errors import InputError
 from fuselabel.geometry import RECTANGLE
 from fuselabel.server.box_checks import check_boxes
 from fuselabel.server.cues.models import CameraDetections
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.statements import insert_many
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.detectors.packing import pack
 from fuselabel.server.detectors.schemas import DetectorOut
@@ -91,7 +91,7 @@ def store_detections(session: Session, *, by_frame: Mapping[int, PackedDetection
             if isinstance(packed, packed_type)
         ]
         if rows:
-            session.execute(upsert(session, table), rows)
+            insert_many(session, table, rows)
 
 
 def _tidy(name: str) -> str:

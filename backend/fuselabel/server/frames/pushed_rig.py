@@ -1,13 +1,12 @@
 """Cameras, poses and sweeps as they are pushed, with checks for the usual slips."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from fuselabel.server.fields import Name, Number, StrictModel, UploadedMedia, check_distinct
 from fuselabel.server.frames.rig import Camera, Matrix, Sweep
-from fuselabel.server.media.models import Media
 from fuselabel.worker_protocol import MAX_COORDINATE
 
 MAX_CAMERAS = 64
@@ -62,6 +61,13 @@ def _pinhole(lens: str) -> str:
 Pose = Annotated[Rows, AfterValidator(_rigid)]
 
 
+class KnownMedia(NamedTuple):
+    id: str
+    kind: str
+    width: int | None
+    height: int | None
+
+
 class PushedCamera(StrictModel):
     name: Name
     media: UploadedMedia
@@ -72,7 +78,7 @@ class PushedCamera(StrictModel):
     )
     lens: Annotated[Name, AfterValidator(_pinhole)] = "pinhole"
 
-    def stored(self, photo: Media) -> Camera:
+    def stored(self, photo: KnownMedia) -> Camera:
         return {
             "name": self.name,
             "media": self.media,

@@ -10,16 +10,18 @@ from fuselabel.server.fields import FrameName, Page
 from fuselabel.server.frames import ingest, listing, videos
 from fuselabel.server.frames.schemas import FrameQuery, FrameSummary, Push, PushResult
 from fuselabel.server.media.routes import RAW_BODY
-from fuselabel.server.web.dependencies import CurrentServer, PathId
+from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, PathId
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["frames"])
 
 
 @router.post("/frames")
-def push_frames(project_id: PathId, body: Push, server: CurrentServer) -> PushResult:
+def push_frames(
+    project_id: PathId, body: Push, server: CurrentServer, caller: CurrentCaller
+) -> PushResult:
     """Add frames to the queue. Safe to repeat; a bad frame is named and the rest are kept."""
     with server.database.write() as session:
-        return ingest.add_frames(session, project_id=project_id, frames=body.frames)
+        return ingest.add_frames(session, project_id=project_id, frames=body.frames, pusher=caller)
 
 
 @router.post("/videos", openapi_extra=RAW_BODY)
@@ -50,5 +52,6 @@ async def push_video(
 def list_frames(
     project_id: PathId, query: Annotated[FrameQuery, Query()], server: CurrentServer
 ) -> Page[FrameSummary]:
+    """A page of the project's frames, in the order pushed."""
     with server.database.read() as session:
         return listing.list_frames(session, project_id=project_id, query=query)

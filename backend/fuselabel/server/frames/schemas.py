@@ -83,6 +83,26 @@ def _or_error(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 class Push(StrictModel):
     """A frame that does not validate becomes a FrameError, so that the rest are kept."""
 
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "frames": [
+                        {
+                            "name": "drive-1/000.jpg",
+                            "media": "0123456789abcdef" * 4,
+                            "scene": "drive-1",
+                            "index": 0,
+                            "detections": {
+                                "mine": [{"label": "car", "box": [10, 20, 110, 80], "score": 0.9}]
+                            },
+                        }
+                    ]
+                }
+            ]
+        }
+    )
+
     frames: list[Annotated[PushedFrame, WrapValidator(_or_error)]] = Field(
         max_length=MAX_FRAMES_PER_PUSH
     )

@@ -5,7 +5,9 @@ from functools import cache
 
 from sqlalchemy import (
     ColumnElement,
+    Double,
     Select,
+    bindparam,
     case,
     delete,
     exists,
@@ -17,7 +19,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
-from fuselabel.server.database.dialects import now, upsert
+from fuselabel.server.database.dialects import now
+from fuselabel.server.database.statements import per_dialect, run
 from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame
 from fuselabel.server.jobs.models import (
     DETECTION_KINDS,
@@ -38,21 +41,28 @@ RETRY_SECONDS = 2
 LEASE_SECONDS = 6 * HEARTBEAT_SECONDS
 MAX_ERROR_LENGTH = 2000
 
+_DELAY = bindparam("delay", type_=Double)
+# Updating locks the waiting job, so no worker starts it before it can see this transaction.
+_ENQUEUE = per_dialect(
+    Job,
+    lambda new: new.values(due_at=now() + _DELAY).on_conflict_do_update(
+        index_elements=["project_id", "kind"],
+        index_where=text(QUEUED_FOR_PROJECT),
+        set_={
+            "due_at": case(
+                (new.excluded.due_at < Job.due_at, new.excluded.due_at), else_=Job.due_at
+            )
+        },
+    ),
+)
+
 
 def enqueue(session: Session, *, project_id: int, kind: JobKind, delay: float = 0) -> None:
-    """Queue a job on a whole project, unless the same one is already waiting."""
+    """Queue a job on a whole project. If the same one is waiting, the earlier time counts."""
     queue, priority = PLACES[kind]
-    new = upsert(session, Job).values(
-        project_id=project_id, kind=kind, queue=queue, priority=priority, due_at=now() + delay
-    )
-    # Updating locks the waiting job, so no worker starts it before it can see this transaction.
-    session.execute(
-        new.on_conflict_do_update(
-            index_elements=["project_id", "kind"],
-            index_where=text(QUEUED_FOR_PROJECT),
-            set_={"due_at": Job.due_at if delay else 0},
-        )
-    )
+    session.flush()
+    job = {"project_id": project_id, "kind": kind, "queue": queue, "priority": priority}
+    run(session, _ENQUEUE(session), **job, delay=delay)
     if not delay:
         session.info["jobs_added"] = True
 
