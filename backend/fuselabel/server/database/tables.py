@@ -7,6 +7,7 @@ from fuselabel.server.detectors import models as detectors
 from fuselabel.server.embeddings import models as embeddings
 from fuselabel.server.explore import models as explore
 from fuselabel.server.frames import models as frames
+from fuselabel.server.imports import models as imports
 from fuselabel.server.insights import models as insights
 from fuselabel.server.jobs import models as jobs
 from fuselabel.server.labelling import models as labelling
@@ -43,5 +44,6 @@ FEATURES = (
     pruning,
     webhooks,
     insights,
+    imports,
 )
 metadata = Base.metadata
