@@ -1,6 +1,7 @@
 """The server in this process, on each database. Jobs run when a test says so."""
 
 import shutil
+from itertools import count
 
 import pytest
 from fastapi.testclient import TestClient
@@ -12,6 +13,7 @@ from fuselabel.server.app import create_app
 from fuselabel.server.context import Server
 from fuselabel.server.jobs.models import Job, JobState
 from fuselabel.server.settings import Settings
+from fuselabel.server.team.models import Member
 from fuselabel_workers.fusion_worker import FusionWorker
 from fuselabel_workers.model_worker import ModelWorker
 from fuselabel_workers.server_link import ServerLink
@@ -56,16 +58,40 @@ def issue(server):
 
 
 @pytest.fixture
-def api(client, issue):
+def api(server, client, issue):
     with client(issue()) as http:
-        yield Api(http)
+        yield Api(http, user_id=server.administrator_id)
 
 
 @pytest.fixture
-def colleague(server, client, issue):
-    with server.database.write() as session:
-        session.add(user := User(name="colleague", is_administrator=False))
-    return Api(client(issue(user_id=user.id)))
+def person(server, client, issue):
+    """Makes accounts, with no password and in no project."""
+
+    def make(name, is_administrator=False):
+        with server.database.write() as session:
+            session.add(user := User(name=name, is_administrator=is_administrator))
+        return Api(client(issue(user_id=user.id)), user_id=user.id)
+
+    return make
+
+
+@pytest.fixture
+def member(server, person):
+    """Makes accounts with a role in a project."""
+    numbers = count(1)
+
+    def make(project, role, name=None):
+        new = person(name or f"{role} {next(numbers)}")
+        with server.database.write() as session:
+            session.add(Member(project_id=project, user_id=new.user_id, role=role))
+        return new
+
+    return make
+
+
+@pytest.fixture
+def colleague(person):
+    return person("colleague", is_administrator=True)
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from PIL import Image
 
 CLASSES = ["car", "person", "truck"]
 DETECTORS = ["a", "b", "c"]
+PASSWORD = "a long enough password"
 
 
 def image_bytes(size=(640, 480), color="gray", file_format="JPEG", mode="RGB", **options):
@@ -31,11 +32,16 @@ def as_proposed(task):
     return [{key: entry[key] for key in ("id", "label", "box")} for entry in task["objects"]]
 
 
+def token_in(link):
+    return link["url"].partition("#token=")[2]
+
+
 class Api:
     """Each call fails the test unless it succeeds; `http` is for those that should not."""
 
-    def __init__(self, http):
+    def __init__(self, http, user_id=None):
         self.http = http
+        self.user_id = user_id
 
     def call(self, method, path, body=None, **options):
         response = self.http.request(method, f"/api{path}", json=body, **options)
@@ -56,6 +62,16 @@ class Api:
         bank = [{"name": d, "kind": "external"} if isinstance(d, str) else d for d in detectors]
         body = {"name": "Test", "kind": "image", "classes": classes, "detectors": bank, **fields}
         return self.post("/projects", body)["id"]
+
+    def invite(self, project, role, name):
+        """Bring a new person in, as they would come, and return an API token of theirs."""
+        link = self.post(f"/projects/{project}/invitations", {"role": role})
+        account = {"token": token_in(link), "name": name, "password": PASSWORD}
+        self.post("/invitations/accept", account)
+        cookie = "; ".join(f"{key}={value}" for key, value in self.http.cookies.items())
+        self.http.cookies.clear()
+        as_them = {"Authorization": "", "Cookie": cookie}
+        return self.call("POST", "/account/tokens", {"name": "Tests"}, headers=as_them)["token"]
 
     def upload(self, content=None, name="photo.jpg"):
         content = image_bytes() if content is None else content

@@ -1,9 +1,10 @@
+"""Tokens, links and sessions: random secrets, of which the database keeps a digest."""
+
 import hashlib
 import secrets
 from collections.abc import Collection
-from dataclasses import dataclass
 
-from sqlalchemy import delete, insert, or_, select
+from sqlalchemy import and_, delete, insert, or_, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.accounts.models import Credential, CredentialKind, User
@@ -11,13 +12,14 @@ from fuselabel.server.database.dialects import now, upsert
 
 ADMINISTRATOR = "admin"
 DAY = 24 * 3600
-LIFETIMES = {CredentialKind.SIGN_IN_LINK: DAY, CredentialKind.SESSION: 30 * DAY}
-
-
-@dataclass(frozen=True)
-class Caller:
-    id: int
-    name: str
+LIFETIMES = {
+    CredentialKind.SIGN_IN_LINK: DAY,
+    CredentialKind.RESET_LINK: DAY,
+    CredentialKind.SESSION: 30 * DAY,
+    CredentialKind.KNOWN_BROWSER: 365 * DAY,
+}
+IS_CURRENT = or_(Credential.expires_at.is_(None), Credential.expires_at > now())
+IS_VALID = and_(IS_CURRENT, ~User.disabled)
 
 
 def ensure_administrator(session: Session) -> int:
@@ -28,34 +30,67 @@ def ensure_administrator(session: Session) -> int:
     return session.scalars(find).one()
 
 
-def issue_secret(session: Session, *, user_id: int, kind: CredentialKind) -> str:
-    session.execute(delete(Credential).where(Credential.expires_at < now()))
+def new_secret() -> str:
     # The prefix keeps a token from starting with "-", which a command line reads as an option.
-    secret = f"fl_{secrets.token_urlsafe(32)}"
-    expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
+    return f"fl_{secrets.token_urlsafe(32)}"
+
+
+def digest_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def issue_secret(
+    session: Session,
+    *,
+    user_id: int,
+    kind: CredentialKind,
+    name: str | None = None,
+    seconds: float | None = None,
+    opened_with: str | None = None,
+) -> str:
+    session.execute(
+        delete(Credential).where(Credential.user_id == user_id, Credential.expires_at < now())
+    )
+    secret, seconds = new_secret(), seconds or LIFETIMES.get(kind)
     session.execute(
         insert(Credential).values(
-            digest=_digest(secret), user_id=user_id, kind=kind, expires_at=expires_at
+            digest=digest_of(secret),
+            user_id=user_id,
+            kind=kind,
+            name=name,
+            expires_at=now() + seconds if seconds else None,
+            opened_with=opened_with,
         )
     )
     return secret
 
 
-def identify(session: Session, *, secret: str, kinds: Collection[CredentialKind]) -> Caller | None:
-    row = session.execute(
-        select(User.id, User.name, Credential.kind)
+def find_holder(
+    session: Session, *, secret: str, kinds: Collection[CredentialKind], lock: bool = False
+) -> User | None:
+    """With `lock`, what the secret then opens cannot cross its revocation."""
+    holder = (
+        select(User)
         .join(Credential)
-        .where(
-            Credential.digest == _digest(secret),
-            or_(Credential.expires_at.is_(None), Credential.expires_at > now()),
-        )
-    ).first()
-    return Caller(row.id, row.name) if row and row.kind in kinds else None
+        .where(Credential.digest == digest_of(secret), Credential.kind.in_(kinds), IS_VALID)
+    )
+    user = session.scalar(holder)
+    if user and lock:
+        lock_user(session, user_id=user.id)
+        return session.scalar(holder)
+    return user
+
+
+def lock_user(session: Session, *, user_id: int) -> User | None:
+    """Changes to one account's password and credentials take turns."""
+    return session.get(User, user_id, with_for_update={"key_share": True}, populate_existing=True)
 
 
 def revoke(session: Session, *, secret: str) -> None:
-    session.execute(delete(Credential).where(Credential.digest == _digest(secret)))
+    session.execute(delete(Credential).where(Credential.digest == digest_of(secret)))
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def revoke_all(session: Session, *, user_id: int, kinds: Collection[CredentialKind]) -> None:
+    session.execute(
+        delete(Credential).where(Credential.user_id == user_id, Credential.kind.in_(kinds))
+    )

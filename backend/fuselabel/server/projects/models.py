@@ -24,6 +24,7 @@ class Project(Base):
     takes_detector_classes: Mapped[bool]
     fills_bank: Mapped[bool]
     post_validation: Mapped[bool]
+    guidelines: Mapped[str] = mapped_column(server_default="")
     detection_paused: Mapped[bool] = mapped_column(default=False)
     # Replaced on any change of set-up. Random, so that a rolled-back one is never seen again.
     stamp: Mapped[str] = mapped_column(default=new_stamp)

@@ -12,13 +12,14 @@ from fuselabel.server.projects.schemas import (
     ProjectSummary,
 )
 from fuselabel.server.projects.setup import load_setup
-from fuselabel.server.web.dependencies import CurrentServer, Cursor, Limit, PathId
+from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, Cursor, Limit, PathId
 
 router = APIRouter(prefix="/projects", tags=["projects"])
 
 
 @router.post("")
 def create_project(body: NewProject, server: CurrentServer) -> ProjectOut:
+    """Create a project. Invite its team afterwards."""
     refuse_unsafe_specs(body.detectors or [])
     with server.database.write() as session:
         project_id = service.create_project(
@@ -32,20 +33,25 @@ def create_project(body: NewProject, server: CurrentServer) -> ProjectOut:
 
 @router.get("")
 def list_projects(
-    server: CurrentServer, cursor: Cursor = "", limit: Limit = 100
+    server: CurrentServer, caller: CurrentCaller, cursor: Cursor = "", limit: Limit = 100
 ) -> Page[ProjectSummary]:
+    """The projects that you are a member of; for an administrator, all."""
+    after = min(int(cursor or 0), MAX_ID)
     with server.database.read() as session:
-        return service.list_projects(session, after=min(int(cursor or 0), MAX_ID), limit=limit)
+        return service.list_projects(session, caller=caller, after=after, limit=limit)
 
 
 @router.get("/{project_id}")
-def get_project(project_id: PathId, server: CurrentServer) -> ProjectOut:
+def get_project(project_id: PathId, server: CurrentServer, caller: CurrentCaller) -> ProjectOut:
+    """The project's classes, detectors, settings and guidelines, and your role in it."""
     with server.database.read() as session:
-        return load_setup(session, project_id=project_id).project
+        project = load_setup(session, project_id=project_id).project
+    return project.model_copy(update={"role": caller.role_in(project_id)})
 
 
 @router.patch("/{project_id}")
 def change_project(project_id: PathId, body: ProjectChange, server: CurrentServer) -> ProjectOut:
+    """Change the name, the guidelines or the fusion's settings. What is left out stays."""
     with server.database.write() as session:
         service.change_project(session, project_id=project_id, change=body)
         return load_setup(session, project_id=project_id).project
@@ -60,6 +66,7 @@ def delete_project(project_id: PathId, server: CurrentServer) -> None:
 
 @router.post("/{project_id}/classes")
 def add_class(project_id: PathId, body: NewClass, server: CurrentServer) -> ProjectOut:
+    """Add a class. Detectors that have a label of that name start to vote on it."""
     with server.database.write() as session:
         classes.add_class(session, project_id=project_id, new=body)
         return load_setup(session, project_id=project_id).project

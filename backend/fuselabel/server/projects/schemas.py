@@ -3,6 +3,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from fuselabel.fusion import FusionSettings
+from fuselabel.server.accounts.caller import Role
+from fuselabel.server.accounts.schemas import example
 from fuselabel.server.detectors.schemas import DetectorOut, NewDetector
 from fuselabel.server.fields import MAX_DETECTORS, ClassNames, Name, StrictModel, check_distinct
 from fuselabel.server.frames.schemas import FrameCounts
@@ -10,6 +12,20 @@ from fuselabel.server.media.models import Kind
 
 POST_VALIDATION = "Show each box that is one vote short, enlarged, to the models that missed it"
 Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
+MAX_GUIDELINES = 20_000
+
+
+def _plain_text(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain NUL")
+    return text.replace("\r\n", "\n").strip()
+
+
+Guidelines = Annotated[
+    str,
+    Field(max_length=MAX_GUIDELINES, description="Plain text, which the editor shows"),
+    AfterValidator(_plain_text),
+]
 
 
 class Attribute(StrictModel):
@@ -35,12 +51,16 @@ Attributes = Annotated[list[Attribute], Field(max_length=50), AfterValidator(_di
 
 
 class NewClass(StrictModel):
+    model_config = example(name="cyclist", color="#4dabf7")
+
     name: Name
     color: Color | None = None
     attributes: Attributes | None = Field(None, description="By default, `occluded`")
 
 
 class ClassChange(StrictModel):
+    model_config = example(name="rider", archived=False)
+
     name: Name | None = None
     color: Color | None = None
     attributes: Attributes | None = None
@@ -58,6 +78,13 @@ class ClassOut(BaseModel):
 
 
 class NewProject(StrictModel):
+    model_config = example(
+        name="Streets",
+        kind="image",
+        classes=["car", "person"],
+        detectors=[{"name": "ours", "kind": "external", "classes": ["car", "person"]}],
+    )
+
     name: Name
     kind: Kind = "image"
     classes: ClassNames = Field([], description="With none, the project takes its detectors'")
@@ -66,12 +93,16 @@ class NewProject(StrictModel):
     )
     fusion: FusionSettings = FusionSettings()
     post_validation: bool = Field(False, description=POST_VALIDATION)
+    guidelines: Guidelines = ""
 
 
 class ProjectChange(StrictModel):
+    model_config = example(guidelines="Box the whole car, mirrors included.")
+
     name: Name | None = None
     fusion: FusionSettings | None = Field(None, description="Settings left out keep their value")
     post_validation: bool | None = Field(None, description=POST_VALIDATION)
+    guidelines: Guidelines | None = None
 
 
 class ProjectOut(BaseModel):
@@ -82,6 +113,8 @@ class ProjectOut(BaseModel):
     detectors: list[DetectorOut]
     fusion: FusionSettings
     post_validation: bool
+    guidelines: str
+    role: Role = Field(description="The caller's")
 
 
 class ProjectSummary(BaseModel):
@@ -91,3 +124,4 @@ class ProjectSummary(BaseModel):
     created_at: float
     frames: FrameCounts
     cover_media: str | None
+    role: Role = Field(description="The caller's")

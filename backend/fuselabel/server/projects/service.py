@@ -1,10 +1,11 @@
 from typing import cast
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, true
 from sqlalchemy.orm import Session
 
 from fuselabel.detector_specs import DEFAULT_BANK, DEFAULT_LIDAR_BANK
 from fuselabel.errors import InputError
+from fuselabel.server.accounts.caller import Caller, Role
 from fuselabel.server.detectors.bank import join_bank
 from fuselabel.server.detectors.scheduling import schedule_missing
 from fuselabel.server.detectors.schemas import NewDetector
@@ -19,6 +20,7 @@ from fuselabel.server.projects.classes import append_classes
 from fuselabel.server.projects.models import Project
 from fuselabel.server.projects.schemas import NewClass, NewProject, ProjectChange, ProjectSummary
 from fuselabel.server.projects.setup import Setup, load_setup, lock_project
+from fuselabel.server.team.models import ProjectMedia
 
 
 def create_project(
@@ -41,6 +43,7 @@ def create_project(
         takes_detector_classes=not new.classes,
         fills_bank=use_default and new.kind == "image",
         post_validation=new.post_validation,
+        guidelines=new.guidelines,
     )
     session.add(project)
     session.flush()
@@ -64,6 +67,8 @@ def change_project(session: Session, *, project_id: int, change: ProjectChange) 
     with changing(session, project_id=project_id) as project:
         _refuse_second_looks(project.kind, change.post_validation)
         project.name = change.name or project.name
+        if change.guidelines is not None:
+            project.guidelines = change.guidelines
         if change.fusion:
             chosen = change.fusion.model_dump(mode="json", exclude_unset=True)
             project.fusion = project.fusion | chosen
@@ -77,6 +82,7 @@ def delete_project(session: Session, *, project_id: int) -> None:
     lock_project(session, project_id=project_id)
     # The cascade would lock jobs before the embedder, against the order that workers keep.
     lock_embedder(session, project_id=project_id)
+    session.execute(delete(ProjectMedia).where(ProjectMedia.project_id == project_id))
     session.execute(delete(Project).where(Project.id == project_id))
 
 
@@ -90,11 +96,14 @@ def find_project(session: Session, *, name_or_id: str | None) -> Setup:
     return load_setup(session, project_id=matches[0])
 
 
-def list_projects(session: Session, *, after: int, limit: int) -> Page[ProjectSummary]:
+def list_projects(
+    session: Session, *, caller: Caller, after: int, limit: int
+) -> Page[ProjectSummary]:
     cover = select(Frame.media_id).where(Frame.project_id == Project.id).order_by(Frame.id).limit(1)
+    theirs = true() if caller.is_administrator else Project.id.in_(caller.roles)
     rows = session.execute(
         select(Project, cover.scalar_subquery())
-        .where(Project.id > after)
+        .where(Project.id > after, theirs)
         .order_by(Project.id)
         .limit(limit + 1)
     ).all()
@@ -106,6 +115,7 @@ def list_projects(session: Session, *, after: int, limit: int) -> Page[ProjectSu
             created_at=project.created_at,
             frames=count_frames(session, project_id=project.id),
             cover_media=media_id,
+            role=cast(Role, caller.role_in(project.id)),
         )
         for project, media_id in rows[:limit]
     ]

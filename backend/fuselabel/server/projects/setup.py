@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel import fusion
 from fuselabel.errors import NotFoundError
+from fuselabel.server.accounts.caller import Role
 from fuselabel.server.database.connection import process_cache
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.packing import ClassMapper
@@ -150,6 +151,9 @@ def _read_setup(session: Session, project_id: int) -> Setup:
             detectors=[DetectorOut.model_validate(detector) for detector in detectors],
             fusion=fusion.FusionSettings.model_validate(project.fusion),
             post_validation=project.post_validation,
+            guidelines=project.guidelines,
+            # Every change answers with this, and only leads make changes. Reading sets its own.
+            role=Role.LEAD,
         ),
         stamp=project.stamp,
         bank_version=bank_version,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 
-from fuselabel.server.accounts.service import Caller
+from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.context import Server
 from fuselabel.server.fields import MAX_BIG_ID, MAX_ID
 

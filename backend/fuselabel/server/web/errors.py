@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError, TimeoutError
 
 from fuselabel import errors
+from fuselabel.server.accounts.attempts import TooManyAttemptsError
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,10 @@ def error_response(error: Exception) -> JSONResponse:
     if isinstance(error, OperationalError | TimeoutError):
         logger.error("Database error: %s", error.args[0])
         return _problem(503, "The database is not available. Try again in a moment.")
+    if isinstance(error, TooManyAttemptsError):
+        response = _problem(429, str(error))
+        response.headers["Retry-After"] = str(error.retry_seconds)
+        return response
     status = next(code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
     return _problem(status, str(error))
 

@@ -1,11 +1,12 @@
-"""The checks that every request passes before any route, or any body, is read.
+"""The checks that every request passes before any route, or any body, is read."""
 
-All of /api is closed by default: a new route needs a signed-in caller unless it is listed here.
-"""
-
+import re
 import secrets
+from collections import defaultdict
 from urllib.parse import urlsplit
 
+from fastapi import FastAPI
+from fastapi.routing import iter_route_contexts
 from sqlalchemy.exc import OperationalError, TimeoutError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -13,24 +14,28 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from fuselabel.errors import ForbiddenError, FuselabelError, NotSignedInError, TooLargeError
+from fuselabel.errors import (
+    ForbiddenError,
+    FuselabelError,
+    NotFoundError,
+    NotSignedInError,
+    TooLargeError,
+)
+from fuselabel.server.accounts.caller import Caller, Role
+from fuselabel.server.accounts.cookies import cookie
 from fuselabel.server.accounts.models import CredentialKind
-from fuselabel.server.accounts.service import Caller, identify
 from fuselabel.server.context import Server
 from fuselabel.server.media.service import MAX_FILE_BYTES
+from fuselabel.server.web.access import Rule, rule_of
+from fuselabel.server.web.admission import SIGN_IN, admit
 from fuselabel.server.web.errors import error_response
 
-PUBLIC_CALLS = {("GET", "/api/health"), ("POST", "/api/session")}
 WORKER_PREFIX = "/api/worker/"
 MAX_JSON_BYTES = 64 * 2**20
 MAX_VIDEO_BYTES = 16 * 2**30
-# By the last part of the path.
-BODY_LIMITS = {
-    "media": MAX_FILE_BYTES,
-    "videos": MAX_VIDEO_BYTES,
-    "import": 2**30,
-    "session": 2**12,
-}
+MAX_PUBLIC_BYTES = 2**13
+# By the route's name.
+BODY_LIMITS = {"upload_media": MAX_FILE_BYTES, "push_video": MAX_VIDEO_BYTES, "import_file": 2**30}
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
@@ -42,17 +47,13 @@ SECURITY_HEADERS = {
 }
 
 
-def session_cookie_name(request: Request) -> str:
-    """Browsers share cookies between ports, so two servers on one host need two names."""
-    return f"fuselabel_session_{request.url.port or ''}"
-
-
 class Guard:
     def __init__(self, app: ASGIApp, server: Server) -> None:
         self.app = app
         self.server = server
         self.hosts = server.settings.hosts
         self.public_origin = (server.settings.public_url or "").rstrip("/").lower()
+        self.routes: dict[str, list[tuple[re.Pattern[str], str]]] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -69,8 +70,9 @@ class Guard:
         request = Request(scope)
         try:
             self._check_host_and_origin(request)
-            await self._authenticate(request)
-            receive = _limited(request, receive)
+            name, path = self._find_route(scope)
+            await self._authorize(request, name, path)
+            receive = _limited(request, receive, name)
         except (FuselabelError, OperationalError, TimeoutError) as error:
             await error_response(error)(scope, receive, send_with_headers)
         else:
@@ -88,26 +90,47 @@ class Guard:
         if origin and origin.lower() not in own_origins:
             raise ForbiddenError("Requests from other sites are refused.")
 
-    async def _authenticate(self, request: Request) -> None:
-        path = request.scope["path"]
-        if not path.startswith("/api/") or (request.method, path) in PUBLIC_CALLS:
+    def _find_route(self, scope: Scope) -> tuple[str | None, dict[str, str]]:
+        """The name and path parameters of the route that the router will choose."""
+        if not self.routes:
+            self.routes = _routes_by_method(scope["app"])
+        method = "GET" if scope["method"] == "HEAD" else scope["method"]
+        path = scope["path"]
+        for pattern, name in self.routes.get(method, ()):
+            if match := pattern.match(path):
+                return name, match.groupdict()
+        return None, {}
+
+    async def _authorize(self, request: Request, name: str | None, path: dict[str, str]) -> None:
+        address, rule = request.scope["path"], rule_of(name)
+        is_page = name is None and not address.startswith("/api/")
+        if is_page or rule == Rule.PUBLIC:
             return
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
-        if path.startswith(WORKER_PREFIX):
+        if address.startswith(WORKER_PREFIX):
             if not secrets.compare_digest(token.encode(), self.server.worker_token.encode()):
                 raise NotSignedInError("The worker token is missing or wrong.")
             return
         kind = CredentialKind.API_TOKEN if token else CredentialKind.SESSION
-        secret = token or request.cookies.get(session_cookie_name(request))
-        caller = await run_in_threadpool(self._identify, secret, kind) if secret else None
-        if caller is None:
-            raise NotSignedInError("Sign in, or send `Authorization: Bearer TOKEN`.")
-        request.state.caller = caller
+        if not (secret := token or cookie(request, kind)):
+            raise NotSignedInError(SIGN_IN)
 
-    def _identify(self, secret: str, kind: CredentialKind) -> Caller | None:
-        with self.server.database.read() as session:
-            return identify(session, secret=secret, kinds=[kind])
+        def check(rule: Rule | Role) -> Caller:
+            with self.server.database.read() as session:
+                return admit(session, secret=secret, kind=kind, rule=rule, path=path)
+
+        request.state.caller = await run_in_threadpool(check, rule if name else Rule.SIGNED_IN)
+        if name is None:
+            raise NotFoundError(f"There is no call {request.method} {address}.")
+
+
+def _routes_by_method(app: FastAPI) -> dict[str, list[tuple[re.Pattern[str], str]]]:
+    routes = defaultdict(list)
+    for route in iter_route_contexts(app.routes):
+        for method in route.methods or ():
+            routes[method].append((route.path_regex, route.name or ""))
+    return routes
 
 
 def _host_name(host_header: str) -> str | None:
@@ -119,8 +142,9 @@ def _host_name(host_header: str) -> str | None:
     return parts.hostname
 
 
-def _limited(request: Request, receive: Receive) -> Receive:
-    limit = BODY_LIMITS.get(request.scope["path"].rpartition("/")[2], MAX_JSON_BYTES)
+def _limited(request: Request, receive: Receive, route_name: str | None) -> Receive:
+    usual = MAX_PUBLIC_BYTES if rule_of(route_name) == Rule.PUBLIC else MAX_JSON_BYTES
+    limit = BODY_LIMITS.get(route_name or "", usual)
     complaint = f"The request is larger than the limit of {limit / 2**20:,.5g} MiB."
     if int(request.headers.get("content-length", 0)) > limit:
         raise TooLargeError(complaint)
