@@ -1,7 +1,7 @@
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fuselabel.server.database.base import NEVER_REUSE_IDS, Base, BigId, Packed
@@ -18,6 +18,8 @@ class FrameStatus(StrEnum):
     STARTED = "started"
     SKIPPED = "skipped"
     DONE = "done"
+    REJECTED = "rejected"
+    """It has a revision, which is neither exported nor learned from."""
 
 
 class Frame(Base):
@@ -28,7 +30,16 @@ class Frame(Base):
         UniqueConstraint("project_id", "name"),
         Index(None, "project_id", "id"),
         Index(None, "project_id", "status", "id"),
-        Index(None, "project_id", "status", "queue_rank", "id"),
+        partial_index(
+            "ix_frames_unassigned",
+            *("project_id", "status", "queue_rank", "id"),
+            where="assigned_to IS NULL",
+        ),
+        partial_index(
+            "ix_frames_to_review",
+            *("project_id", "annotator_id", "review_rank"),
+            where="review_rank IS NOT NULL",
+        ),
         partial_index("ix_frames_leased", "leased_by", "project_id", where="leased_by IS NOT NULL"),
         partial_index("ix_frames_lacking_preview", "project_id", "id", where=LACKS_PREVIEW),
         NEVER_REUSE_IDS,
@@ -56,6 +67,19 @@ class Frame(Base):
     skipped_at: Mapped[float | None] = mapped_column(Double)
     preview: Mapped[bytes | None]
     flagged_count: Mapped[int] = mapped_column(default=0)
+    assigned_to: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    """A rejection assigns the frame to its annotator."""
+    annotator_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    """Who submitted it last. None for imported labels."""
+    approved: Mapped[bool] = mapped_column(server_default=false())
+    """Of its latest revision."""
+    review_rank: Mapped[int | None] = mapped_column(BigInteger)
+    """Its place in the review queue. Set exactly while it is done and not approved."""
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether its labels count. Having a revision is not enough: that may be rejected."""
+        return self.status == FrameStatus.DONE
 
     @property
     def size(self) -> tuple[int, int] | None:
@@ -63,3 +87,6 @@ class Frame(Base):
 
 
 QUEUE_ORDER = (Frame.queue_rank, Frame.id)
+"""Indexed for one status of the frames that meet `IS_UNASSIGNED`."""
+IS_UNASSIGNED = Frame.assigned_to.is_(None)
+IS_CHECKED = Frame.status == FrameStatus.DONE

@@ -1,7 +1,7 @@
 from enum import StrEnum
 from typing import Any, NotRequired
 
-from sqlalchemy import BigInteger, Double, ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, Double, ForeignKey, Index, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 from typing_extensions import TypedDict
 
@@ -24,6 +24,14 @@ class Origin(StrEnum):
 
 MEASURED = (Origin.MOVED, Origin.DRAWN)
 """Only these were placed by a person. The rest are the system's own output."""
+
+
+class RevisionKind(StrEnum):
+    SUBMITTED = "submitted"
+    FIXED = "fixed"
+    RESTORED = "restored"
+    IMPORTED = "imported"
+    TRACK_EDIT = "track_edit"
 
 
 class EditedObject(TypedDict):
@@ -56,6 +64,8 @@ class Proposal(Base):
     candidates: Mapped[list[Any]] = mapped_column(Packed)
     lacks_detections: Mapped[bool]
     """Whether more detections, or corrections of its neighbours, have arrived since."""
+    blind: Mapped[bool] = mapped_column(server_default=false())
+    """Whether it was withheld, so that the frame was labelled from nothing."""
 
 
 class Draft(Base):
@@ -85,3 +95,7 @@ class Revision(Base):
     created_at: Mapped[float] = mapped_column(Double, default=now())
     request_digest: Mapped[bytes]
     objects: Mapped[list[StoredObject]] = mapped_column(Packed)
+    kind: Mapped[str] = mapped_column(server_default=RevisionKind.SUBMITTED.value)
+    active_seconds: Mapped[float | None] = mapped_column(Double)
+    """As the client measured it."""
+    restored_from: Mapped[int | None]

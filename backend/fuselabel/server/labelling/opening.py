@@ -72,6 +72,9 @@ def open_frame(
             "held_by": None if lease else around.holder or around.scene_holder,
             "previous_id": previous_id,
             "next_id": next_id,
+            "approved": frame.approved,
+            "assigned_to": frame.assigned_to,
+            "blind": False,
         },
         "objects": objects,
         "candidates": candidates,
@@ -82,6 +85,7 @@ def open_frame(
             "version": draft.version,
             "objects": [_labelled(setup, entry) for entry in draft.objects],
         },
+        "rejections": [],
         "upcoming_media": upcoming.media_id if upcoming else None,
         "upcoming_photos": [camera["media"] for camera in (upcoming and upcoming.cameras) or []],
     }

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 from fuselabel.server.database.connection import process_cache
 from fuselabel.server.database.dialects import now, take_turns
 from fuselabel.server.detectors.scheduling import FRAMES_AHEAD, hurry_frames, hurry_next_frames
-from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
+from fuselabel.server.frames.models import IS_UNASSIGNED, QUEUE_ORDER, UNRANKED, Frame, FrameStatus
 from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.leases import (
     IS_FREE,
@@ -45,7 +45,7 @@ _IN_PROJECT = Frame.project_id == bindparam("project_id")
 _FRAMES = select(*(getattr(Frame, name) for name in Place._fields)).where(_IN_PROJECT).limit(1)
 _FREE = _FRAMES.where(IS_FREE)
 _OUTSIDE = or_(Frame.scene.is_(None), Frame.scene.not_in(bindparam("passed", expanding=True)))
-_QUEUED = _FREE.where(Frame.status == bindparam("status")).order_by(*QUEUE_ORDER)
+_QUEUED = _FREE.where(Frame.status == bindparam("status"), IS_UNASSIGNED).order_by(*QUEUE_ORDER)
 # SQLite cannot seek to a pair of values that ends in a row id, so a place takes two queries.
 _IN_RANK = _QUEUED.where(Frame.queue_rank == bindparam("rank"), Frame.id >= bindparam("frame_id"))
 _PAST_RANK = _QUEUED.where(Frame.queue_rank > bindparam("rank"))

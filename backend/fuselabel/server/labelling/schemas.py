@@ -8,10 +8,15 @@ from fuselabel.server.fields import MAX_BIG_ID, MAX_OBJECTS, Box, Id, Name, Numb
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.models import EditedObject, Origin
+from fuselabel.server.review.models import Comment, Verdict
 
 # The largest integer that JavaScript holds exactly.
 MAX_TRACK = 2**53 - 1
 Track = Annotated[int, Field(ge=0, le=MAX_TRACK)]
+ActiveSeconds = Annotated[
+    Number | None,
+    Field(ge=0, le=10**7, description="How long the person worked on it, without pauses"),
+]
 AttributeValue = (
     StrictBool
     | Annotated[int, Field(strict=True, ge=-MAX_BIG_ID, le=MAX_BIG_ID)]
@@ -54,7 +59,12 @@ class SeenDraft(StrictModel):
 
 
 class Submission(Save, SeenDraft):
-    pass
+    active_seconds: ActiveSeconds = None
+    looked_at: list[UUID] | None = Field(
+        None,
+        max_length=MAX_OBJECTS,
+        description="The objects that were inspected one by one. Left out: those `confirmed`",
+    )
 
 
 class DraftIn(Save):
@@ -129,6 +139,22 @@ class TaskFrame(TypedDict):
     held_by: Annotated[str | None, Field(description="Someone else who is working on the frame")]
     previous_id: int | None
     next_id: int | None
+    approved: Annotated[bool, Field(description="A reviewer has passed its latest revision")]
+    assigned_to: Annotated[int | None, Field(description="A user's id")]
+    blind: Annotated[bool, Field(description="It is to be labelled with no proposals")]
+
+
+class Person(TypedDict):
+    id: int
+    name: str
+
+
+class ReviewOut(TypedDict):
+    revision: Annotated[int, Field(description="The one judged. A fix is the one after it")]
+    verdict: Verdict
+    reviewer: Person
+    created_at: Annotated[float, Field(description="Seconds since 1970")]
+    comments: list[Comment]
 
 
 class Task(TypedDict):
@@ -136,5 +162,6 @@ class Task(TypedDict):
     objects: Annotated[list[TaskObject], Field(description="The last revision, else the proposal")]
     candidates: Annotated[list[TaskObject], Field(description="What fusion chose not to show")]
     draft: DraftOut | None
+    rejections: Annotated[list[ReviewOut], Field(description="Why it came back, if it is rejected")]
     upcoming_media: Annotated[str | None, Field(description="Worth fetching ahead")]
     upcoming_photos: Annotated[list[str], Field(description="That frame's cameras' media")]

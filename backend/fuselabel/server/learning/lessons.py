@@ -15,6 +15,8 @@ from fuselabel.server.learning.models import CountChange, Learning, Lesson
 from fuselabel.server.projects.setup import Setup
 
 CHANGES_PER_COMPACTION = 500
+# Lets one job serve a run of submissions.
+FOLLOW_DELAY_SECONDS = 2
 
 
 def learn_submission(session: Session, *, setup: Setup, frame: Frame, example: Example) -> None:
@@ -27,29 +29,38 @@ def relearn(
 ) -> None:
     """Count checked frames again, after their detections or the bank changed. Lock them first.
 
+    The lesson of a rejected frame is taken back.
     `submissions` is how many of them are newly checked, which brings the next refit nearer.
     """
-    examples = load_examples(session, setup=setup, frames=frames)
-    by_frame = {frame.id: example for frame, example in zip(frames, examples, strict=True)}
+    checked = [frame for frame in frames if frame.is_checked]
+    by_frame: dict[int, Example | None] = dict.fromkeys(frame.id for frame in frames)
+    examples = load_examples(session, setup=setup, frames=checked)
+    by_frame |= {frame.id: example for frame, example in zip(checked, examples, strict=True)}
     _replace_lessons(session, setup, by_frame, submissions=submissions)
 
 
 def _replace_lessons(
-    session: Session, setup: Setup, examples: Mapping[int, Example], *, submissions: int
+    session: Session, setup: Setup, examples: Mapping[int, Example | None], *, submissions: int
 ) -> None:
-    tallies = {frame_id: fusion.tally(*examples[frame_id], setup.bank) for frame_id in examples}
+    tallies = {
+        frame_id: fusion.tally(*example, setup.bank) if example else fusion.Tally()
+        for frame_id, example in examples.items()
+    }
     change = sum(tallies.values(), fusion.Tally())
     for old in session.scalars(select(Lesson.tally).where(Lesson.frame_id.in_(examples))):
         change -= fusion.Tally.from_bytes(old)
-    common = {"project_id": setup.id, "bank_version": setup.bank_version}
-    rows = [{**common, "frame_id": i, "tally": tally.to_bytes()} for i, tally in tallies.items()]
-    replace_rows(session, Lesson, rows)
+    rows = [
+        {"frame_id": i, "tally": tally.to_bytes(), "withdrawn": examples[i] is None}
+        for i, tally in tallies.items()
+    ]
     session.flush()
-    _append_change(session, setup, change.to_bytes(), submissions)
+    version = _append_change(session, setup, change.to_bytes(), submissions)
+    common = {"project_id": setup.id, "bank_version": setup.bank_version, "version": version}
+    replace_rows(session, Lesson, [common | row for row in rows])
 
 
-def _append_change(session: Session, setup: Setup, change: bytes, submissions: int) -> None:
-    """Comes last in its transaction, as every submission to the project waits for this lock."""
+def _append_change(session: Session, setup: Setup, change: bytes, submissions: int) -> int:
+    """Comes late in its transaction, as every submission to the project waits for this lock."""
     learning = session.execute(
         update(Learning)
         .where(Learning.project_id == setup.id)
@@ -61,6 +72,7 @@ def _append_change(session: Session, setup: Setup, change: bytes, submissions: i
     ).scalar_one()
     row = {"project_id": setup.id, "version": learning.counts_version, "tally": change}
     session.execute(insert(CountChange), row)
+    enqueue(session, project_id=setup.id, kind=JobKind.SCORE, delay=FOLLOW_DELAY_SECONDS)
     if learning.bank_version != setup.bank_version:
         # The bank changed under this transaction, and its recount may have passed this frame by.
         enqueue(session, project_id=setup.id, kind=JobKind.RECOUNT)
@@ -69,3 +81,4 @@ def _append_change(session: Session, setup: Setup, change: bytes, submissions: i
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
     if learning.counts_version % CHANGES_PER_COMPACTION == 0:
         enqueue(session, project_id=setup.id, kind=JobKind.COMPACT)
+    return learning.counts_version

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, ForeignKey, Index
+from sqlalchemy import BigInteger, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fuselabel.server.database.base import Base, BigId
@@ -24,7 +24,10 @@ class Lesson(Base):
     """One checked frame's share of the counts, kept so that it can be taken back exactly."""
 
     __tablename__ = "lessons"
-    __table_args__ = (Index(None, "project_id", "bank_version"),)
+    __table_args__ = (
+        Index(None, "project_id", "bank_version"),
+        Index(None, "project_id", "version", "frame_id"),
+    )
 
     frame_id: Mapped[int] = mapped_column(
         BigId, ForeignKey("frames.id", ondelete="CASCADE"), primary_key=True
@@ -32,6 +35,10 @@ class Lesson(Base):
     project_id: Mapped[int]
     bank_version: Mapped[int]
     tally: Mapped[bytes]
+    version: Mapped[int] = mapped_column(BigInteger, server_default="0")
+    """The `counts_version` that last changed it, which a whole batch may share."""
+    withdrawn: Mapped[bool] = mapped_column(server_default=false())
+    """Its frame is rejected, and the tally empty."""
 
 
 class CountChange(Base):

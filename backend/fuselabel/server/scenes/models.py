@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from fuselabel.server.database.base import Base, BigId, Packed
 from fuselabel.server.database.dialects import now, partial_index
 from fuselabel.server.frames.models import Frame
-from fuselabel.server.scenes.order import SCENE_ORDER, WAITS_IN_SCENE
+from fuselabel.server.scenes.order import ASSIGNED_ORDER, SCENE_ORDER, WAITS_IN_SCENE
 
 
 class Scene(Base):
@@ -62,14 +62,12 @@ class AppliedEdit(Base):
 
 
 for _name, _columns, _where in (
-    ("ix_frames_in_scene_order", SCENE_ORDER, text("scene IS NOT NULL")),
-    ("ix_frames_waiting_in_scene", (Frame.queue_rank, *SCENE_ORDER), WAITS_IN_SCENE),
+    ("ix_frames_in_scene_order", (Frame.scene, *SCENE_ORDER), text("scene IS NOT NULL")),
+    ("ix_frames_waiting_in_scene", (Frame.scene, Frame.queue_rank, *SCENE_ORDER), WAITS_IN_SCENE),
+    (
+        "ix_frames_assigned",
+        (Frame.assigned_to, Frame.status, *ASSIGNED_ORDER),
+        text("assigned_to IS NOT NULL"),
+    ),
 ):
-    Index(
-        _name,
-        Frame.project_id,
-        Frame.scene,
-        *_columns,
-        postgresql_where=_where,
-        sqlite_where=_where,
-    )
+    Index(_name, Frame.project_id, *_columns, postgresql_where=_where, sqlite_where=_where)

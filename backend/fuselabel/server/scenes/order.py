@@ -16,7 +16,12 @@ POSITION: ColumnElement[float] = func.coalesce(
 )
 SCENE_ORDER = (POSITION, Frame.id)
 BACKWARDS = (POSITION.desc(), Frame.id.desc())
-WAITS_IN_SCENE = text("scene IS NOT NULL AND status <> 'done' AND status <> 'skipped'")
+WAITS_IN_SCENE = text(
+    "scene IS NOT NULL AND assigned_to IS NULL"
+    " AND status <> 'done' AND status <> 'skipped' AND status <> 'rejected'"
+)
+ASSIGNED_ORDER = (Frame.queue_rank, Frame.scene, *SCENE_ORDER)
+"""A person's own frames come scene by scene."""
 
 
 def place_of(frame: Frame) -> tuple[float, int]:
