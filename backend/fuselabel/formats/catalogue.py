@@ -15,6 +15,7 @@ from fuselabel.formats.openlabel.document import is_openlabel
 from fuselabel.formats.openlabel.reader import read_openlabel
 from fuselabel.formats.openlabel.writer import write_openlabel
 from fuselabel.formats.reading import Reading
+from fuselabel.formats.side_files import provenance_list, split_list
 from fuselabel.formats.writing import File, Writing
 
 
@@ -36,7 +37,24 @@ class Writer:
     caveats: Sequence[str]
     """Shown before an export. The export itself counts what it did leave out."""
     is_one_file: bool = False
-    """Unless media come with it."""
+    """Unless more is asked for: see `gives_one_file`."""
+    suffix: str = ".json"
+    """That one file's."""
+    holds_splits: bool = False
+    holds_provenance: bool = False
+    needs_detections: bool = False
+
+    def gives_one_file(self, *, media: bool, splits: bool, provenance: bool) -> bool:
+        has_side_file = provenance and not self.holds_provenance
+        return self.is_one_file and not (media or splits or has_side_file)
+
+    def files(self, writing: Writing) -> Iterator[File]:
+        """What the format has no room for goes into files beside it."""
+        yield from self.write(writing)
+        if writing.splits and not self.holds_splits:
+            yield split_list(writing)
+        if writing.with_provenance and not self.holds_provenance:
+            yield provenance_list(writing)
 
 
 READERS = {

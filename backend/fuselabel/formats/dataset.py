@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -13,6 +13,8 @@ from fuselabel.geometry.cameras import Calibration
 
 Kind = Literal["image", "lidar"]
 Attributes = Mapping[str, bool | int | float | str]
+# The attribute in which an ignore region keeps the class of the crowd that it was made from.
+IGNORED_CLASS = "class"
 
 
 class Notes:
@@ -43,6 +45,16 @@ class LabelledObject(msgspec.Struct, frozen=True, gc=False):
     track: int | None = None
     """The same for one object throughout its scene."""
     score: float | None = None
+    provenance: Mapping[str, Any] | None = None
+    """Who or what made the box. Written as it is."""
+
+
+class Detection(NamedTuple):
+    """A detector's raw box, whose class need not be one of the data set's."""
+
+    label: str
+    box: Sequence[float]
+    score: float
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -68,6 +80,12 @@ class LabelledFrame:
     cameras: Sequence[FrameCamera] = ()
     world_from_lidar: Floats | None = None
     metadata: Mapping[str, Any] | None = None
+    split: str | None = None
+    """`train`, `val` or `test`."""
+    imported_id: int | None = None
+    """The image's id in the COCO file that its labels came from."""
+    detections: Mapping[str, Sequence[Detection]] | None = None
+    """By detector, for replay sets. One that did not run on the frame has no entry."""
 
     def origin(self, layout: str) -> Mapping[str, Any]:
         """What was kept from the folder that the frame came from, if it had this layout."""

@@ -1,10 +1,12 @@
 """Reading label files, with errors that name the cause."""
 
+import csv
+import io
 import json
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +15,8 @@ import msgspec
 from fuselabel.errors import InputError
 
 Shape = TypeVar("Shape")
+# A spreadsheet runs a cell that begins so, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -64,6 +68,20 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
         raise InputError(str(error)) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}") from None
+
+
+def as_cell(text: str) -> str:
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell.removeprefix("'") if FORMULA.match(cell) else cell
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def opening_of(path: Path, suffix: str) -> bytes:

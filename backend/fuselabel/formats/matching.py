@@ -23,6 +23,7 @@ class FrameEntry(NamedTuple):
     scene: str | None = None
     number: int | None = None
     token: str | None = None
+    imported_id: int | None = None
 
 
 def token_of(*names: object) -> str:

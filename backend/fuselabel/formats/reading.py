@@ -26,6 +26,12 @@ class Reading:
     unmatched: Counter[str] = field(default_factory=Counter)
     """By file, how many of its frames the project lacks."""
     errors: list[tuple[str, str]] = field(default_factory=list)
+    detector: str | None = None
+    """Whose boxes to take from a file that holds several detectors'."""
+    invents_frames: bool = False
+    """With no project to match, a frame is made from what the label file says of it."""
+    default_size: tuple[int, int] | None = None
+    """For such a frame, if neither the file nor a photo gives its size."""
 
     @contextmanager
     def of(self, path: Path, part: str = "") -> Iterator[None]:

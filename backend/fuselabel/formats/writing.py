@@ -56,6 +56,15 @@ class Writing:
     media: Media
     with_media: bool = False
     notes: Notes = field(default_factory=Notes)
+    splits: Sequence[str] = ()
+    """If there are any, every frame has one of them."""
+    with_provenance: bool = False
+    class_ids: Sequence[int] | None = None
+    """By label, COCO's category ids, all different. Otherwise they count from 1."""
+    has_imported_ids: bool = False
+    """Whether any frame has an `imported_id`, with which the others' own ids could clash."""
+    detectors: Sequence[str] = ()
+    """The keys of the frames' `detections`."""
 
     def frames(self, *, with_objects: bool = True) -> Iterator[LabelledFrame]:
         return (frame for scene in self.scenes for frame in scene.frames(with_objects=with_objects))
