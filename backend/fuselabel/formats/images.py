@@ -31,9 +31,21 @@ TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 BROWSER_FORMATS = {"JPEG": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
+ENDINGS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
+PNG_TAG_MARKS = (b"eXIf", b"exif", b"XML:com.adobe.xmp")
 
 # Pillow's own guard only warns at first, and its message does not give our limit.
 Image.MAX_IMAGE_PIXELS = None
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the header says of the upright picture."""
+
+    width: int
+    height: int
+    display_type: str
+    needs_display_copy: bool
 
 
 @dataclass(frozen=True)
@@ -59,22 +71,44 @@ def open_image(content: bytes, *, at_least: int | None = None) -> Image.Image:
         return _upright_rgb(image)
 
 
+def outline(content: bytes) -> Outline:
+    """What `render` would find. Only a file that does not end as its format does is decoded."""
+    with _opened(content) as image:
+        found = _outline(image, content)
+        if not content.endswith(ENDINGS.get(image.format or "", b"")):
+            image.draft("RGB", (1, 1))
+            image.load()
+        return found
+
+
 def render(content: bytes) -> Renditions:
     """Decode the whole file, so that damage shows now, and make what the pages need."""
     with _opened(content) as image:
-        _refuse_stack(image)
-        original_type = BROWSER_FORMATS.get(image.format or "")
-        plain = image.mode in ("RGB", "L") and not image.has_transparency_data
-        still = not getattr(image, "is_animated", False)
-        if original_type and plain and still and _orientation(image) == 1:
-            width, height = image.size
+        found = _outline(image, content)
+        if not found.needs_display_copy:
             image.draft("RGB", THUMBNAIL_SIZE)
-            return Renditions(width, height, None, original_type, _thumbnail(image.convert("RGB")))
-        display_format = "JPEG" if image.format in ("JPEG", "MPO") else "PNG"
+            thumbnail = _thumbnail(image.convert("RGB"))
+            return Renditions(found.width, found.height, None, found.display_type, thumbnail)
         upright = _upright_rgb(image)
+        display_format = found.display_type.removeprefix("image/")
         display = _encoded(upright, display_format, quality=95, compress_level=1)
-        display_type = BROWSER_FORMATS[display_format]
-        return Renditions(*upright.size, display, display_type, _thumbnail(upright))
+        return Renditions(*upright.size, display, found.display_type, _thumbnail(upright))
+
+
+def _outline(image: Image.Image, content: bytes) -> Outline:
+    _refuse_stack(image)
+    # A PNG's tags may follow its pixels, so Pillow would decode every one to look for them.
+    untagged = image.format == "PNG" and not any(mark in content for mark in PNG_TAG_MARKS)
+    orientation = 1 if untagged else _orientation(image)
+    original_type = BROWSER_FORMATS.get(image.format or "")
+    plain = image.mode in ("RGB", "L") and not image.has_transparency_data
+    if original_type and plain and orientation == 1 and not getattr(image, "is_animated", False):
+        return Outline(*image.size, original_type, needs_display_copy=False)
+    # Pillow gives a TIFF's size as it will be once turned.
+    on_its_side = orientation in (5, 6, 7, 8) and image.format != "TIFF"
+    width, height = image.size[::-1] if on_its_side else image.size
+    display_type = BROWSER_FORMATS["JPEG" if image.format in ("JPEG", "MPO") else "PNG"]
+    return Outline(width, height, display_type, needs_display_copy=True)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from fuselabel.server.accounts.service import ensure_administrator
 from fuselabel.server.database.connection import Database
-from fuselabel.server.media.store import MediaStore
+from fuselabel.server.media.store import MediaStore, open_store
 from fuselabel.server.settings import Settings
 
 
@@ -23,8 +23,8 @@ class Server:
     def open(cls, settings: Settings) -> Self:
         """Create or upgrade the storage; any number of processes may do so at once."""
         settings.create_data_dir()
-        media = MediaStore(settings.data_dir / "media")
-        database = Database(settings.database, media=media)
+        media = open_store(settings)
+        database = Database(settings.database, media=media, settings=settings)
         with FileLock(settings.data_dir / "setup.lock"):
             database.migrate()
         with database.write() as session:

@@ -2,6 +2,7 @@
 
 import secrets
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -24,6 +25,15 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(600, gt=0)
     default_detectors: bool = True
     default_embedder: bool = True
+    webhook_addresses: str = ""
+    media_url: str | None = Field(None, pattern=r"^s3://[^/]+(/.*)?$")
+    s3_endpoint: str | None = Field(None, pattern=r"^https?://[^/@]+/?$")
+    s3_region: str = "us-east-1"
+    s3_access_key: SecretStr | None = None
+    s3_secret_key: SecretStr | None = None
+    monitor_token: SecretStr | None = Field(None, min_length=24)
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "warning"
 
     @property
     def database(self) -> URL:

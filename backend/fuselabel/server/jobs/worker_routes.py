@@ -6,7 +6,6 @@ from typing import Annotated, TypeVar
 
 import msgspec
 from fastapi import APIRouter, Body, Response
-from fastapi.responses import FileResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -52,7 +51,7 @@ def claim_work(body: RawBody, server: CurrentServer) -> Response:
 
 
 @router.get("/media/{media_id}")
-def get_worker_media(media_id: MediaId, server: CurrentServer) -> FileResponse:
+def get_worker_media(media_id: MediaId, server: CurrentServer) -> Response:
     return get_original(media_id, server)
 
 

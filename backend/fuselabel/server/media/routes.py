@@ -1,16 +1,19 @@
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from fuselabel.errors import NotFoundError
 from fuselabel.server.fields import FrameName
-from fuselabel.server.media import service
-from fuselabel.server.media.scans import packed_scan_path, restore_thumbnail
-from fuselabel.server.web.dependencies import CurrentServer, MediaId
+from fuselabel.server.media import reading, service
+from fuselabel.server.media.models import Media
+from fuselabel.server.media.scans import read_packed_scan, restore_thumbnail
+from fuselabel.server.team.media import note_upload
+from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, MediaId
 
 router = APIRouter(tags=["media"])
 
@@ -23,55 +26,72 @@ RAW_BODY = {
 
 
 class StoredMedia(BaseModel):
-    id: str
+    id: str = Field(description="The SHA-256 of the bytes, in hexadecimal")
 
 
 @router.post("/media", openapi_extra=RAW_BODY)
 async def upload_media(
-    name: Annotated[FrameName, Query()], request: Request, server: CurrentServer
+    name: Annotated[FrameName, Query(description="The file's name, for messages")],
+    request: Request,
+    server: CurrentServer,
+    caller: CurrentCaller,
 ) -> StoredMedia:
     """Store a photo, or a lidar scan. The same bytes always get the same id."""
     content = await request.body()
     media_id = await run_in_threadpool(
         service.add_media, server.database, server.media, name=name, content=content
     )
+    await run_in_threadpool(note_upload, server.database, caller=caller, media_id=media_id)
     return StoredMedia(id=media_id)
 
 
 @router.get("/media/{media_id}/image", response_class=FileResponse)
-def get_image(media_id: MediaId, server: CurrentServer) -> FileResponse:
+def get_image(media_id: MediaId, server: CurrentServer) -> Response:
     """The photo upright, in a form that every browser shows."""
     with server.database.read() as session:
-        media = service.get_image(session, media_id=media_id)
-    path = server.media.path(media_id, "display" if media.has_display_copy else "original")
-    return _file(path, media.display_type)
+        media = reading.get_image(session, media_id=media_id)
+        version = reading.upright_version(media)
+        read = partial(reading.read_photo, session, media_id, version)
+        return _file(server.media.path(media_id, version), read, media.display_type)
 
 
 @router.get("/media/{media_id}/points", response_class=FileResponse)
-def get_points(media_id: MediaId, server: CurrentServer) -> FileResponse:
+def get_points(media_id: MediaId, server: CurrentServer) -> Response:
     """The scan as the editor draws it: within 2 mm, in about four bytes a point."""
     with server.database.read() as session:
-        response = _file(packed_scan_path(session, media_id=media_id), "application/octet-stream")
+        read = partial(read_packed_scan, session, media_id)
+        response = _file(server.media.path(media_id, "points"), read, "application/octet-stream")
     response.headers["Content-Encoding"] = "gzip"
     return response
 
 
 @router.get("/media/{media_id}/thumbnail", response_class=FileResponse)
-def get_thumbnail(media_id: MediaId, server: CurrentServer) -> FileResponse:
-    path = server.media.path(media_id, "thumbnail")
-    if not path.exists():
-        restore_thumbnail(server.database, media_id=media_id)
-    return _file(path, "image/jpeg")
+def get_thumbnail(media_id: MediaId, server: CurrentServer) -> Response:
+    """A JPEG of at most 400 pixels a side: the photo, or the scan from above."""
+
+    def read() -> bytes:
+        if content := server.media.read(media_id, "thumbnail"):
+            return content
+        with server.database.read() as session:
+            media = session.get(Media, media_id)
+            if media and media.kind == "lidar":
+                restore_thumbnail(server.database, media_id=media_id)
+            return reading.read_photo(session, media_id, "thumbnail")
+
+    return _file(server.media.path(media_id, "thumbnail"), read, "image/jpeg")
 
 
 @router.get("/media/{media_id}/original", response_class=FileResponse)
-def get_original(media_id: MediaId, server: CurrentServer) -> FileResponse:
+def get_original(media_id: MediaId, server: CurrentServer) -> Response:
     """The bytes as they were uploaded."""
-    return _file(server.media.path(media_id, "original"), "application/octet-stream")
+    with server.database.read() as session:
+        read = partial(reading.read_original, session, media_id)
+        return _file(server.media.path(media_id, "original"), read, "application/octet-stream")
 
 
-def _file(path: Path, content_type: str | None) -> FileResponse:
-    if not path.exists():
-        raise NotFoundError(f"There is no {path.suffix[1:]} file for the media id {path.stem}.")
+def _file(path: Path, read: Callable[[], bytes], content_type: str | None) -> Response:
+    """Streamed if the data folder has it, and else `read`."""
     headers = {"Cache-Control": "private, max-age=31536000, immutable"}
-    return FileResponse(path, media_type=content_type, headers=headers)
+    if path.exists():
+        return FileResponse(path, media_type=content_type, headers=headers)
+    return Response(read(), media_type=content_type, headers=headers)

@@ -1,7 +1,7 @@
 """A stored scan's other forms: packed for the editor, and drawn for the grid."""
 
-from functools import lru_cache
-from pathlib import Path
+import threading
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import update
@@ -12,11 +12,14 @@ from fuselabel.formats.scan_packing import Points, pack_scan, unpack_scan
 from fuselabel.formats.scan_thumbnails import draw_from_above
 from fuselabel.formats.scans import read_scan
 from fuselabel.points.ground import heights_above_ground
-from fuselabel.server.database.connection import Database
+from fuselabel.server.database.connection import Database, process_cache
 from fuselabel.server.media.models import Media
+from fuselabel.server.media.originals import read_original
 from fuselabel.server.media.store import MediaStore, store_of
 
 SCANS_KEPT = 4
+
+_keeping = threading.Lock()
 
 
 def prepare_scan(store: MediaStore, *, media_id: str, content: bytes) -> dict[str, Any]:
@@ -35,14 +38,15 @@ def prepare_scan(store: MediaStore, *, media_id: str, content: bytes) -> dict[st
     }
 
 
-def packed_scan_path(session: Session, *, media_id: str) -> Path:
+def read_packed_scan(session: Session, media_id: str) -> bytes:
     """A scan that has no packed form gets one now."""
     store = store_of(session)
-    path = store.path(media_id, "points")
-    if not path.exists():
+    if (packed := store.read(media_id, "points")) is None:
         scan = read_scan(_original(session, media_id))
-        store.write(media_id, "points", pack_scan(scan, heights_above_ground(scan.xyz)))
-    return path
+        packed = pack_scan(scan, heights_above_ground(scan.xyz))
+        with suppress(OSError):
+            store.write(media_id, "points", packed)
+    return packed
 
 
 def restore_thumbnail(database: Database, *, media_id: str) -> None:
@@ -54,17 +58,23 @@ def restore_thumbnail(database: Database, *, media_id: str) -> None:
 
 
 def _original(session: Session, media_id: str) -> bytes:
-    media, path = session.get(Media, media_id), store_of(session).path(media_id, "original")
-    if media is None or media.kind != "lidar" or not path.exists():
+    media = session.get(Media, media_id)
+    if media is None or media.kind != "lidar":
         raise NotFoundError(f"There is no such file for the media id {media_id}.")
-    return path.read_bytes()
+    return read_original(session, media_id)
 
 
 def load_points(session: Session, media_id: str) -> Points:
     """The points that the editor shows. They are shared between callers: change nothing."""
-    return _unpacked(packed_scan_path(session, media_id=media_id))
-
-
-@lru_cache(maxsize=SCANS_KEPT)
-def _unpacked(path: Path) -> Points:
-    return unpack_scan(path.read_bytes())
+    kept = process_cache(session, "scans")
+    with _keeping:
+        points: Points | None = kept.pop(media_id, None)
+        if points is not None:
+            kept[media_id] = points
+            return points
+    points = unpack_scan(read_packed_scan(session, media_id))
+    with _keeping:
+        kept[media_id] = points
+        for oldest in list(kept)[:-SCANS_KEPT]:
+            del kept[oldest]
+    return points

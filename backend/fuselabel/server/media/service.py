@@ -1,69 +1,90 @@
-import hashlib
-import threading
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from fuselabel.errors import InputError, NotFoundError
-from fuselabel.formats.images import render
+from fuselabel.errors import InputError
+from fuselabel.formats.images import outline, render
 from fuselabel.formats.scans import SUFFIXES as SCAN_SUFFIXES
 from fuselabel.formats.scans import has_scan_header
 from fuselabel.server.database.connection import Database
-from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.statements import insert_many
 from fuselabel.server.media.models import Media
+from fuselabel.server.media.originals import media_id_of
+from fuselabel.server.media.reading import decoding, get_image
 from fuselabel.server.media.scans import prepare_scan
-from fuselabel.server.media.store import MediaStore
+from fuselabel.server.media.store import MediaStore, store_of
+
+__all__ = ["MAX_FILE_BYTES", "add_media", "get_image", "keep_file", "record_media", "stored_ids"]
 
 MAX_FILE_BYTES = 512 * 2**20
-
-# A decoded file can take gigabytes, so only a few are held at once however many are uploading.
-_decoding = threading.Semaphore(4)
+EMPTY_ROW = dict.fromkeys(Media.__table__.columns.keys())
 
 
 def add_media(database: Database, store: MediaStore, *, name: str, content: bytes) -> str:
     """Check and keep a file. The slow part holds no transaction, hence `database`."""
-    media_id = hashlib.sha256(content).hexdigest()
+    media_id = media_id_of(content)
     with database.read() as session:
-        if session.get(Media, media_id) and store.path(media_id, "original").exists():
+        if stored_ids(session, [media_id]):
             return media_id
     try:
-        facts = _examine(
-            store, media_id, content, may_be_scan=name.lower().endswith(tuple(SCAN_SUFFIXES))
-        )
+        row = keep_file(store, name=name, content=content, media_id=media_id)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
-    store.write(media_id, "original", content)
     with database.write() as session:
-        row = {"id": media_id, "byte_count": len(content), **facts}
-        session.execute(upsert(session, Media).on_conflict_do_nothing(), row)
+        record_media(session, [row])
     return media_id
 
 
-def get_image(session: Session, *, media_id: str) -> Media:
-    media = session.get(Media, media_id)
-    if media is None or media.kind != "image":
-        raise NotFoundError(f"There is no image with the id {media_id}.")
-    return media
+def stored_ids(session: Session, media_ids: Collection[str]) -> set[str]:
+    """Those that need not be uploaded. A file that is lost, or only indexed, does."""
+    known = session.scalars(select(Media.id).where(Media.id.in_(media_ids))).all()
+    return {media_id for media_id in known if store_of(session).has(media_id, "original")}
 
 
-def _examine(
-    store: MediaStore, media_id: str, content: bytes, *, may_be_scan: bool
+def keep_file(
+    store: MediaStore, *, name: str, content: bytes, media_id: str, in_place: bool = False
 ) -> dict[str, Any]:
-    """Content decides. Only a .bin scan has no header, so it is known by its name too."""
-    with _decoding:
+    """Check a file, store it unless it stays `in_place`, and return its `Media` row."""
+    with decoding:
         try:
-            image = render(content)
+            facts = _index_photo(content) if in_place else _prepare_photo(store, media_id, content)
         except InputError:
-            if may_be_scan or has_scan_header(content):
-                return prepare_scan(store, media_id=media_id, content=content)
-            raise
+            # Content decides. Only a .bin scan has no header, so it is known by its name too.
+            if not (name.lower().endswith(tuple(SCAN_SUFFIXES)) or has_scan_header(content)):
+                raise
+            facts = prepare_scan(store, media_id=media_id, content=content)
+    if not in_place:
+        store.write(media_id, "original", content)
+    return EMPTY_ROW | facts | {"id": media_id, "byte_count": len(content)}
+
+
+def record_media(session: Session, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        # In one order, so that two batches that share files cannot deadlock.
+        in_order = sorted(rows, key=lambda row: row["id"])
+        insert_many(session, Media, in_order, new_only=["id"])
+
+
+def _index_photo(content: bytes) -> dict[str, Any]:
+    image = outline(content)
+    return _photo_facts(image.width, image.height, image.display_type, image.needs_display_copy)
+
+
+def _prepare_photo(store: MediaStore, media_id: str, content: bytes) -> dict[str, Any]:
+    image = render(content)
     store.write(media_id, "thumbnail", image.thumbnail)
     if image.display:
         store.write(media_id, "display", image.display)
+    return _photo_facts(image.width, image.height, image.display_type, image.display is not None)
+
+
+def _photo_facts(width: int, height: int, display_type: str, has_copy: bool) -> dict[str, Any]:
     return {
         "kind": "image",
-        "width": image.width,
-        "height": image.height,
-        "display_type": image.display_type,
-        "has_display_copy": image.display is not None,
+        "width": width,
+        "height": height,
+        "display_type": display_type,
+        "has_display_copy": has_copy,
     }
