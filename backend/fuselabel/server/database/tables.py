@@ -6,6 +6,7 @@ from fuselabel.server.database.base import Base
 from fuselabel.server.detectors import models as detectors
 from fuselabel.server.embeddings import models as embeddings
 from fuselabel.server.explore import models as explore
+from fuselabel.server.frames import filters as frame_filters
 from fuselabel.server.frames import models as frames
 from fuselabel.server.imports import models as imports
 from fuselabel.server.insights import models as insights
@@ -27,6 +28,7 @@ FEATURES = (
     accounts,
     detectors,
     frames,
+    frame_filters,
     jobs,
     labelling,
     learning,

@@ -13,10 +13,12 @@ from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.pushed import store_detections
 from fuselabel.server.frames.repeats import reconcile
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
+from fuselabel.server.frames.statistics import frames_added
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.setup import Setup, load_setup, lock_project
 from fuselabel.server.team.media import admit
+from fuselabel.server.webhooks.milestones import frames_pushed
 
 
 def add_frames(
@@ -48,6 +50,8 @@ def add_frames(
     elif created:
         enqueue(session, project_id=project_id, kind=JobKind.PREVIEW)
     frames_arrived(session, project_id=project_id, frame_ids=created.values())
+    frames_added(session, project_id=project_id, count=len(created))
+    frames_pushed(session, project_id=project_id, frame_ids=created.values())
     return result
 
 

@@ -131,6 +131,8 @@ class FrameCounts(BaseModel):
     started: int
     skipped: int
     done: int
+    approved: int = Field(description="Those of `done` that a reviewer accepted or fixed")
+    rejected: int
     total: int
 
 
@@ -154,6 +156,8 @@ class FrameSummary(TypedDict):
     scene: str | None
     index: int | None
     error: str | None
+    approved: bool
+    assigned_to: Annotated[int | None, Field(description="A member's id")]
     object_count: Annotated[int | None, Field(description="Null until the frame has been fused")]
     flagged_count: int
     boxes: NotRequired[list[PreviewBox]]
@@ -163,6 +167,8 @@ class FrameQuery(BaseModel):
     status: FrameStatus | None = None
     flagged: bool = Field(False, description="Only frames with flagged boxes")
     failed: bool = Field(False, description="Only frames on which a detector failed")
+    approved: bool | None = Field(None, description="Submitted frames that are, or are not")
+    assigned_to: Id | None = Field(None, description="Only frames assigned to this member")
     search: FrameName | None = Field(None, description="Only frames whose name contains this")
     scene: FrameName | None = None
     boxes: bool = Field(False, description="Include each frame's boxes, for drawing thumbnails")

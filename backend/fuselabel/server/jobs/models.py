@@ -30,7 +30,10 @@ class JobKind(StrEnum):
     MAP = "map"
     SCORE = "score"
     WATCH = "watch"
+    ESTIMATE = "estimate"
     DELIVER = "deliver"
+    ASSESS = "assess"
+    ANALYSE = "analyse"
 
 
 class JobState(StrEnum):
@@ -61,12 +64,15 @@ PLACES = {
     JobKind.MAP: (Queue.FUSION, FIRST),
     JobKind.SCORE: (Queue.FUSION, URGENT),
     JobKind.WATCH: (Queue.FUSION, URGENT),
+    JobKind.ESTIMATE: (Queue.FUSION, URGENT),
     JobKind.DELIVER: (Queue.FUSION, URGENT),
+    JobKind.ANALYSE: (Queue.FUSION, FIRST),
+    JobKind.ASSESS: (Queue.FUSION, NORMAL),
 }
 DETECTION_KINDS = (JobKind.DETECT, JobKind.VALIDATE)
 EMBEDDING_KINDS = (JobKind.LOAD_EMBEDDER, JobKind.EMBED, JobKind.EMBED_TEXT)
-# These take minutes, so a worker runs them beside its other jobs.
-LONG_KINDS = (JobKind.ROUND, JobKind.MAP, JobKind.WATCH, JobKind.DELIVER)
+# These take minutes or wait for others, so a worker runs them beside its other jobs.
+LONG_KINDS = (JobKind.ROUND, JobKind.MAP, JobKind.WATCH, JobKind.ESTIMATE, JobKind.DELIVER)
 IS_OPEN = "state IN ('queued', 'started')"
 QUEUED_FOR_PROJECT = "state = 'queued' AND frame_id IS NULL"
 

@@ -2,6 +2,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from fuselabel.server.database.counting import count_groups
 from fuselabel.server.detectors.models import DetectorStatus
 from fuselabel.server.frames.listing import count_frames
 from fuselabel.server.frames.schemas import FrameCounts
@@ -49,11 +50,12 @@ class Progress(BaseModel):
 
 def measure_progress(session: Session, *, project_id: int) -> Progress:
     setup = load_setup(session, project_id=project_id)
-    groups = session.execute(
-        select(Job.queue, Job.kind, Job.state, func.count().label("jobs"), func.max(Job.error))
+    query = (
+        select(Job.queue, Job.kind, Job.state, func.max(Job.error), func.count().label("jobs"))
         .where(Job.state.in_(JobState), Job.project_id == project_id)
         .group_by(Job.queue, Job.kind, Job.state)
-    ).all()
+    )
+    groups = count_groups(session, query, key=("jobs", project_id))
     unfinished = [group for group in groups if group.state != JobState.FAILED]
     failed = [group for group in groups if group.state == JobState.FAILED]
     queued = sum(group.jobs for group in unfinished if group.kind in DETECTION_KINDS)
@@ -63,7 +65,7 @@ def measure_progress(session: Session, *, project_id: int) -> Progress:
     needed = {Queue(group.queue) for group in unfinished}
     # Frames and the embedder tell of their own failures.
     told = (*DETECTION_KINDS, *EMBEDDING_KINDS)
-    errors = [f"{kind}: {error}" for _, kind, _, _, error in failed if kind not in told]
+    errors = [f"{kind}: {error}" for _, kind, _, error, _ in failed if kind not in told]
     if queued and lacks_mmdet3d(session, project_id=project_id):
         errors.append(NO_MMDET3D)
     return Progress(

@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection
 
 from fuselabel.server.database.connection import Database
 from fuselabel.server.explore.tasks import draw_map
+from fuselabel.server.frames.statistics import renew_statistics
 from fuselabel.server.insights.tasks import score_frames
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.labelling.proposals import preview_frames
 from fuselabel.server.learning.tasks import compact, recount, refit
-from fuselabel.server.pruning.tasks import watch_bank
+from fuselabel.server.pruning.tasks import estimate_pruning, watch_bank
 from fuselabel.server.rounds.tasks import compute_rounds
 from fuselabel.server.webhooks.tasks import deliver_events
 
@@ -25,6 +26,8 @@ TASKS: dict[str, Callable[[Database, int], None]] = {
     JobKind.MAP: draw_map,
     JobKind.SCORE: score_frames,
     JobKind.WATCH: watch_bank,
+    JobKind.ESTIMATE: estimate_pruning,
+    JobKind.ANALYSE: renew_statistics,
     JobKind.DELIVER: deliver_events,
 }
 
