@@ -8,12 +8,14 @@ from fuselabel.cli.options import DataOption, open_server, read_settings
 if TYPE_CHECKING:
     from fuselabel.server.context import Server
 
+PortOption = Annotated[int, typer.Option(metavar="N", help="The server's port, for the link")]
+
 
 def token(
     data: DataOption = None,
     worker: Annotated[bool, typer.Option("--worker", help="Print the workers' token")] = False,
     link: Annotated[bool, typer.Option("--link", help="Print a link that signs in")] = False,
-    port: Annotated[int, typer.Option(metavar="N", help="The server's port, for --link")] = 8000,
+    port: PortOption = 8000,
 ) -> None:
     """Print a new API token of the administrator."""
     settings = read_settings(data)
@@ -29,10 +31,26 @@ def token(
         print(_issue(server, "api_token"))
 
 
+def recover(
+    name: Annotated[str, typer.Argument(help="The account")] = "admin",
+    data: DataOption = None,
+    port: PortOption = 8000,
+) -> None:
+    """Print a link that sets an account's password, and enable the account."""
+    from fuselabel.server.accounts.links import link_to
+    from fuselabel.server.accounts.passwords import recover_account
+
+    server = open_server(read_settings(data))
+    with server.database.write() as session:
+        secret = recover_account(session, name=name)
+    print(link_to(server.settings, f"http://127.0.0.1:{port}", "reset", secret))
+
+
 def sign_in_link(server: "Server", local_url: str, page: str = "") -> str:
-    """The token follows a #, so that it reaches no proxy and no log."""
-    url = (server.settings.public_url or local_url).rstrip("/")
-    return f"{url}/signin{page and '?next=' + page}#token={_issue(server, 'sign_in_link')}"
+    from fuselabel.server.accounts.links import link_to
+
+    path = f"signin{page and '?next=' + page}"
+    return link_to(server.settings, local_url, path, _issue(server, "sign_in_link"))
 
 
 def _issue(server: "Server", kind: str) -> str:

@@ -7,6 +7,8 @@ function page<Name extends string>(name: Name, load: () => Promise<Record<Name, 
 
 const settings: RouteObject[] = [
   { index: true, ...page("General", () => import("./settings/General")) },
+  { path: "team", ...page("Team", () => import("./settings/Team")) },
+  { path: "guidelines", ...page("Guidelines", () => import("./settings/Guidelines")) },
   { path: "classes", ...page("Classes", () => import("./settings/Classes")) },
   { path: "detectors", ...page("Detectors", () => import("./settings/Detectors")) },
   { path: "fusion", ...page("Fusion", () => import("./settings/Fusion")) },
@@ -26,11 +28,21 @@ const project: RouteObject[] = [
 
 export const pageRoutes: RouteObject[] = [
   { path: "/signin", ...page("SignIn", () => import("./shell/SignIn")) },
+  { path: "/join", ...page("Join", () => import("./shell/Join")) },
+  { path: "/reset", ...page("ResetPassword", () => import("./shell/Join")) },
   {
     ...page("Shell", () => import("./shell/Shell")),
     children: [
       { path: "/", ...page("ProjectList", () => import("./projects/ProjectList")) },
-      { path: "/projects/new", ...page("NewProject", () => import("./projects/NewProject")) },
+      { path: "/account", ...page("AccountPage", () => import("./team/AccountPage")) },
+      { path: "/docs", ...page("ReferencePage", () => import("./reference/ReferencePage")) },
+      {
+        ...page("AdministratorsOnly", () => import("./common/Only")),
+        children: [
+          { path: "/projects/new", ...page("NewProject", () => import("./projects/NewProject")) },
+          { path: "/users", ...page("UsersPage", () => import("./team/UsersPage")) },
+        ],
+      },
       {
         path: "/projects/:projectId",
         ...page("ProjectLayout", () => import("./project/ProjectLayout")),

@@ -70,6 +70,15 @@ def issue_reset(session: Session, *, user: User) -> str:
     return issue_secret(session, user_id=user.id, kind=CredentialKind.RESET_LINK)
 
 
+def recover_account(session: Session, *, name: str) -> str:
+    """For the operator, who holds the database anyway. Returns a reset link's secret."""
+    user = session.scalar(select(User).where(User.login == login_of(name)))
+    if user is None:
+        raise NotFoundError(f"There is no account named {name!r}; is --data the server's folder?")
+    user.disabled = False
+    return issue_reset(session, user=user)
+
+
 def holder_of_reset(session: Session, *, secret: str, lock: bool = False) -> User:
     user = find_holder(session, secret=secret, kinds=[CredentialKind.RESET_LINK], lock=lock)
     if user is None:

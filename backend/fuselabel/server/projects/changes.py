@@ -31,6 +31,9 @@ def changing(session: Session, *, project_id: int) -> Iterator[Project]:
         project.stamp = new_stamp()
     if bank_changed or before.project.fusion != after.project.fusion:
         enqueue(session, project_id=project_id, kind=JobKind.RECOUNT)
+    if before.project.fusion != after.project.fusion:
+        # The costs of corrections are among these settings.
+        enqueue(session, project_id=project_id, kind=JobKind.SCORE)
 
 
 def _counting_basis(setup: Setup) -> object:

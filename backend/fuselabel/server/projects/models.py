@@ -25,6 +25,7 @@ class Project(Base):
     fills_bank: Mapped[bool]
     post_validation: Mapped[bool]
     guidelines: Mapped[str] = mapped_column(server_default="")
+    blind_share: Mapped[float] = mapped_column(Double, server_default="0")
     detection_paused: Mapped[bool] = mapped_column(default=False)
     # Replaced on any change of set-up. Random, so that a rolled-back one is never seen again.
     stamp: Mapped[str] = mapped_column(default=new_stamp)

@@ -11,6 +11,7 @@ from fuselabel.server.frames.schemas import FrameCounts
 from fuselabel.server.media.models import Kind
 
 POST_VALIDATION = "Show each box that is one vote short, enlarged, to the models that missed it"
+BLIND_SHARE = "The share of frames that are served with no proposals"
 Color = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
 MAX_GUIDELINES = 20_000
 
@@ -103,6 +104,7 @@ class ProjectChange(StrictModel):
     fusion: FusionSettings | None = Field(None, description="Settings left out keep their value")
     post_validation: bool | None = Field(None, description=POST_VALIDATION)
     guidelines: Guidelines | None = None
+    blind_share: float | None = Field(None, ge=0, le=0.5, description=BLIND_SHARE)
 
 
 class ProjectOut(BaseModel):
@@ -114,6 +116,7 @@ class ProjectOut(BaseModel):
     fusion: FusionSettings
     post_validation: bool
     guidelines: str
+    blind_share: float = Field(description=BLIND_SHARE)
     role: Role = Field(description="The caller's")
 
 

@@ -69,6 +69,8 @@ def change_project(session: Session, *, project_id: int, change: ProjectChange) 
         project.name = change.name or project.name
         if change.guidelines is not None:
             project.guidelines = change.guidelines
+        if change.blind_share is not None:
+            project.blind_share = change.blind_share
         if change.fusion:
             chosen = change.fusion.model_dump(mode="json", exclude_unset=True)
             project.fusion = project.fusion | chosen

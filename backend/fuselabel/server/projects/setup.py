@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
 from fuselabel.errors import NotFoundError
 from fuselabel.server.accounts.caller import Role
 from fuselabel.server.database.connection import process_cache
+from fuselabel.server.database.statements import run
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.packing import ClassMapper
 from fuselabel.server.detectors.schemas import DetectorOut
@@ -19,6 +20,8 @@ from fuselabel.server.learning.models import Learning
 from fuselabel.server.media.models import Kind
 from fuselabel.server.projects.models import ObjectClass, Project
 from fuselabel.server.projects.schemas import ClassOut, ProjectOut
+
+_STAMP = select(Project.stamp).where(Project.id == bindparam("project_id"))
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,8 @@ class Setup:
 
 
 def load_setup(session: Session, *, project_id: int) -> Setup:
-    stamp = session.scalar(select(Project.stamp).where(Project.id == project_id))
+    session.flush()
+    stamp = run(session, _STAMP, project_id=project_id).scalar()
     if stamp is None:
         raise no_such_project(project_id)
     cache: dict[int, Setup] = process_cache(session, "setups")
@@ -152,6 +156,7 @@ def _read_setup(session: Session, project_id: int) -> Setup:
             fusion=fusion.FusionSettings.model_validate(project.fusion),
             post_validation=project.post_validation,
             guidelines=project.guidelines,
+            blind_share=project.blind_share,
             # Every change answers with this, and only leads make changes. Reading sets its own.
             role=Role.LEAD,
         ),

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session, aliased
 from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import upsert
+from fuselabel.server.database.statements import insert_many
 from fuselabel.server.media.models import Media
 from fuselabel.server.team.models import Member, ProjectMedia, Upload
 
@@ -38,7 +39,7 @@ def admit(session: Session, *, project_id: int, media_ids: Collection[str]) -> N
     """Let the project's members read these files."""
     if media_ids:
         rows = [{"project_id": project_id, "media_id": media_id} for media_id in sorted(media_ids)]
-        session.execute(upsert(session, ProjectMedia).on_conflict_do_nothing(), rows)
+        insert_many(session, ProjectMedia, rows, new_only=["project_id"])
 
 
 def note_upload(database: Database, *, caller: Caller, media_id: str) -> None:

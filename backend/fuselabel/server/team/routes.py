@@ -6,6 +6,7 @@ from fuselabel.errors import ConflictError
 from fuselabel.server.accounts import passwords, tokens
 from fuselabel.server.accounts.caller import Caller, Role
 from fuselabel.server.accounts.cookies import open_session
+from fuselabel.server.accounts.links import link_to
 from fuselabel.server.accounts.models import CredentialKind, User
 from fuselabel.server.accounts.routes import TokenId
 from fuselabel.server.accounts.schemas import Account, Link, LinkToken, TokenOut
@@ -198,6 +199,5 @@ def _invite(
 
 
 def _link(request: Request, server: Server, page: str, secret: str) -> str:
-    """The secret follows a #, so that it reaches no proxy and no log."""
-    site = server.settings.public_url or request.headers.get("origin") or str(request.base_url)
-    return f"{site.rstrip('/')}/{page}#token={secret}"
+    as_reached = request.headers.get("origin") or str(request.base_url)
+    return link_to(server.settings, as_reached, page, secret)

@@ -10,6 +10,7 @@ from fuselabel.errors import ForbiddenError, NotFoundError, NotSignedInError
 from fuselabel.server.accounts.caller import Caller, Role
 from fuselabel.server.accounts.models import Credential, CredentialKind, User
 from fuselabel.server.accounts.service import IS_VALID, digest_of
+from fuselabel.server.database.statements import run
 from fuselabel.server.fields import MAX_BIG_ID
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.team.media import may_read
@@ -39,6 +40,7 @@ def admit(
     kind: CredentialKind,
     rule: Rule | Role,
     path: Mapping[str, str],
+    expected_id: str | None,
 ) -> Caller:
     """What lies outside the caller's projects gets the same answer as what does not exist."""
     query, values = _ALONE, dict[str, Any](digest=digest_of(secret), kind=kind)
@@ -47,10 +49,12 @@ def admit(
         query, values["of"] = _WITH_MEDIA, media_id if media_id.isalnum() else ""
     elif "frame_id" in path:
         query, values["of"] = _WITH_FRAME, _number(path["frame_id"])
-    rows = session.connection().execute(query, values).all()
+    rows = run(session, query, **values).all()
     if not rows:
         raise NotSignedInError(SIGN_IN)
     user_id, name, is_administrator, _, _, found = rows[0]
+    if expected_id not in (None, str(user_id)):
+        raise NotSignedInError(f"This browser is now signed in as {name}.")
     roles = {row.project_id: Role(row.role) for row in rows if row.role}
     caller = Caller(user_id, name, is_administrator, roles)
     if is_administrator or rule == Rule.SIGNED_IN:

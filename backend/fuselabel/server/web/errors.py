@@ -8,10 +8,11 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError, TimeoutError
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
 
 from fuselabel import errors
 from fuselabel.server.accounts.attempts import TooManyAttemptsError
+from fuselabel.server.operations.outages import describe_outage
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ STATUS_CODES: dict[type[Exception], int] = {
     errors.InputError: 422,
     errors.FuselabelError: 500,
 }
+ANSWERED = (errors.FuselabelError, RequestValidationError, DBAPIError, TimeoutError)
 
 
 class Problem(BaseModel):
@@ -32,11 +34,16 @@ class Problem(BaseModel):
 
 
 def error_response(error: Exception) -> JSONResponse:
+    if outage := describe_outage(error):
+        logger.error("%s", error)
+        return _problem(*outage)
     if isinstance(error, RequestValidationError):
         if isinstance(error.body, bytes):
             return _problem(422, "Send the body with the header `Content-Type: application/json`.")
         return _problem(422, errors.describe(_without_part(error.errors())))
-    if isinstance(error, OperationalError | TimeoutError):
+    if isinstance(error, DBAPIError | TimeoutError):
+        if not _is_out_of_reach(error):
+            raise error
         logger.error("Database error: %s", error.args[0])
         return _problem(503, "The database is not available. Try again in a moment.")
     if isinstance(error, TooManyAttemptsError):
@@ -51,8 +58,14 @@ def handle_errors(app: FastAPI) -> None:
     async def respond(_: Request, error: Exception) -> JSONResponse:
         return error_response(error)
 
-    for kind in (errors.FuselabelError, RequestValidationError, OperationalError, TimeoutError):
+    for kind in ANSWERED:
         app.add_exception_handler(kind, respond)
+
+
+def _is_out_of_reach(error: DBAPIError | TimeoutError) -> bool:
+    """Any other error of the database is a bug, and no reason to try again."""
+    lost = isinstance(error, DBAPIError) and error.connection_invalidated
+    return lost or isinstance(error, OperationalError | InterfaceError | TimeoutError)
 
 
 def _without_part(problems: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:

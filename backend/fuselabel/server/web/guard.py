@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
-from sqlalchemy.exc import OperationalError, TimeoutError
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -16,7 +15,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fuselabel.errors import (
     ForbiddenError,
-    FuselabelError,
     NotFoundError,
     NotSignedInError,
     TooLargeError,
@@ -28,14 +26,19 @@ from fuselabel.server.context import Server
 from fuselabel.server.media.service import MAX_FILE_BYTES
 from fuselabel.server.web.access import Rule, rule_of
 from fuselabel.server.web.admission import SIGN_IN, admit
-from fuselabel.server.web.errors import error_response
+from fuselabel.server.web.errors import ANSWERED, error_response
 
 WORKER_PREFIX = "/api/worker/"
 MAX_JSON_BYTES = 64 * 2**20
-MAX_VIDEO_BYTES = 16 * 2**30
+MAX_SPOOLED_BYTES = 16 * 2**30
 MAX_PUBLIC_BYTES = 2**13
 # By the route's name.
-BODY_LIMITS = {"upload_media": MAX_FILE_BYTES, "push_video": MAX_VIDEO_BYTES, "import_file": 2**30}
+BODY_LIMITS = {
+    "upload_media": MAX_FILE_BYTES,
+    "push_video": MAX_SPOOLED_BYTES,
+    "push_batch": MAX_SPOOLED_BYTES,
+    "import_file": MAX_SPOOLED_BYTES,
+}
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
@@ -73,7 +76,7 @@ class Guard:
             name, path = self._find_route(scope)
             await self._authorize(request, name, path)
             receive = _limited(request, receive, name)
-        except (FuselabelError, OperationalError, TimeoutError) as error:
+        except ANSWERED as error:
             await error_response(error)(scope, receive, send_with_headers)
         else:
             await self.app(scope, receive, send_with_headers)
@@ -109,20 +112,34 @@ class Guard:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         if address.startswith(WORKER_PREFIX):
-            if not secrets.compare_digest(token.encode(), self.server.worker_token.encode()):
+            if not _same(token, self.server.worker_token):
                 raise NotSignedInError("The worker token is missing or wrong.")
+            return
+        monitor = self.server.settings.monitor_token
+        # This asks the database nothing, so that a monitor can learn that it is down.
+        if rule == Rule.MONITOR and monitor and _same(token, monitor.get_secret_value()):
             return
         kind = CredentialKind.API_TOKEN if token else CredentialKind.SESSION
         if not (secret := token or cookie(request, kind)):
             raise NotSignedInError(SIGN_IN)
 
+        # Tabs share one cookie, so one left open must not save as whoever signed in next.
+        expected_id = request.headers.get("fuselabel-account")
+
         def check(rule: Rule | Role) -> Caller:
             with self.server.database.read() as session:
-                return admit(session, secret=secret, kind=kind, rule=rule, path=path)
+                return admit(
+                    session, secret=secret, kind=kind, rule=rule, path=path, expected_id=expected_id
+                )
 
-        request.state.caller = await run_in_threadpool(check, rule if name else Rule.SIGNED_IN)
+        caller = await run_in_threadpool(check, rule if name else Rule.SIGNED_IN)
+        request.state.caller = caller
         if name is None:
             raise NotFoundError(f"There is no call {request.method} {address}.")
+
+
+def _same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 def _routes_by_method(app: FastAPI) -> dict[str, list[tuple[re.Pattern[str], str]]]:

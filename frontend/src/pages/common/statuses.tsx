@@ -10,6 +10,7 @@ export const STATUSES: Record<Status, { label: string; color: string }> = {
   todo: { label: "To do", color: "var(--mantine-color-dark-2)" },
   started: { label: "Started", color: "var(--mantine-color-iris-4)" },
   skipped: { label: "Skipped", color: "var(--mantine-color-grape-4)" },
+  rejected: { label: "Rejected", color: "var(--mantine-color-red-5)" },
   done: { label: "Submitted", color: "var(--mantine-color-teal-5)" },
 };
 

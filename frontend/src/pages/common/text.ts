@@ -34,3 +34,6 @@ export function parseNames(text: string): string[] {
   );
   return [...new Set(names.filter(Boolean))];
 }
+
+export const day = (seconds: number) =>
+  new Date(1000 * seconds).toLocaleDateString("en", { dateStyle: "medium" });

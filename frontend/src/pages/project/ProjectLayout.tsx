@@ -11,12 +11,14 @@ import {
   IconSettings,
   IconStack2,
   IconUpload,
+  type Icon,
 } from "@tabler/icons-react";
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { Link, NavLink, Outlet, useMatch, useNavigate, useParams } from "react-router";
 
 import { ApiError } from "../../api/client";
+import { Closed } from "../common/Only";
 import {
   activeClasses,
   finders,
@@ -25,6 +27,7 @@ import {
   projectQuery,
   type ProjectContext,
 } from "../common/queries";
+import { can, type Role } from "../common/roles";
 import { Pending } from "../common/states";
 import { doneText, StatusBar } from "../common/statuses";
 import { count } from "../common/text";
@@ -35,12 +38,13 @@ import { ExportDialog } from "./ExportDialog";
 import { ImportDialog } from "./ImportDialog";
 import css from "./project.module.css";
 
-const TABS = [
-  { path: "", label: "Frames", icon: IconLayoutGrid },
-  { path: "/explore", label: "Explore", icon: IconChartDots3 },
-  { path: "/rounds", label: "Rounds", icon: IconStack2 },
-  { path: "/insights", label: "Insights", icon: IconChartGridDots },
-  { path: "/settings", label: "Settings", icon: IconSettings },
+/** Who may open each part of a project. One with no icon has no tab. */
+const PARTS: { path: string; label: string; role: Role; icon?: Icon }[] = [
+  { path: "", label: "Frames", role: "annotator", icon: IconLayoutGrid },
+  { path: "explore", label: "Explore", role: "reviewer", icon: IconChartDots3 },
+  { path: "rounds", label: "Rounds", role: "reviewer", icon: IconStack2 },
+  { path: "insights", label: "Insights", role: "reviewer", icon: IconChartGridDots },
+  { path: "settings", label: "Settings", role: "lead", icon: IconSettings },
 ];
 
 export function ProjectLayout() {
@@ -48,29 +52,38 @@ export function ProjectLayout() {
   const project = useQuery(projectQuery(id));
   const progress = useQuery(progressQuery(id));
   useProgressOfUpload(id);
+  const here = useMatch("/projects/:id/:part/*")?.params.part ?? "";
   const { error } = progress;
   if (!project.data) return <Pending query={project} />;
   if (!progress.data || (error instanceof ApiError && error.status === 404)) {
     return <Pending query={progress} />;
   }
   const context: ProjectContext = { project: project.data, progress: progress.data };
+  const open = PARTS.filter(({ role }) => can(context.project, role));
   return (
     <Stack key={id}>
       <Heading {...context} />
       <nav className={css.tabs} aria-label="Project">
-        {TABS.map(({ path, label, icon: Symbol }) => (
-          <NavLink key={label} to={`/projects/${id}${path}`} end={!path}>
-            <Symbol size={17} stroke={1.75} />
-            {label}
-          </NavLink>
-        ))}
+        {open.map(
+          ({ path, label, icon: Symbol }) =>
+            Symbol && (
+              <NavLink key={label} to={path} end={!path}>
+                <Symbol size={17} stroke={1.75} />
+                {label}
+              </NavLink>
+            ),
+        )}
       </nav>
       {error && (
         <Alert color="amber" py="xs" icon={<IconCloudOff size={18} />}>
           {error.message} What you see may be out of date; the page keeps trying.
         </Alert>
       )}
-      <Outlet context={context} />
+      {open.some(({ path }) => path === here.toLowerCase()) ? (
+        <Outlet context={context} />
+      ) : (
+        <Closed text={`You are this project’s ${project.data.role}.`} back={`/projects/${id}`} />
+      )}
     </Stack>
   );
 }
@@ -87,20 +100,10 @@ function useProgressOfUpload(id: number) {
   }, [client, id, added]);
 }
 
-function Heading({ project, progress: { frames } }: ProjectContext) {
-  const navigate = useNavigate();
-  const page = `/projects/${project.id}`;
-  const onFramesPage = useMatch(page);
-  const [dialog, setDialog] = useState<"photos" | "import" | "export" | null>(null);
-  const close = () => setDialog(null);
-  const upload = (photos: Photo[]) => {
-    addPhotos(project, photos);
-    close();
-    if (onFramesPage) scrollTo(0, 0);
-    else void navigate(page);
-  };
+function Heading(context: ProjectContext) {
+  const { project } = context;
+  const { frames } = context.progress;
   const detectors = finders(project).filter(isInUse);
-  const add = `Add ${NOUNS[project.kind]}s`;
   const start = { leftSection: <IconPlayerPlayFilled size={15} />, children: "Start labelling" };
   return (
     <Group gap="sm">
@@ -118,6 +121,31 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
           </Text>
         </Group>
       </Box>
+      {can(project, "lead") && <DataButtons {...context} />}
+      {frames.total ? (
+        <Button component={Link} to={`/projects/${project.id}/label`} {...start} />
+      ) : (
+        <Button disabled {...start} />
+      )}
+    </Group>
+  );
+}
+
+function DataButtons({ project, progress: { frames } }: ProjectContext) {
+  const navigate = useNavigate();
+  const page = `/projects/${project.id}`;
+  const onFramesPage = useMatch(page);
+  const [dialog, setDialog] = useState<"photos" | "import" | "export" | null>(null);
+  const close = () => setDialog(null);
+  const upload = (photos: Photo[]) => {
+    addPhotos(project, photos);
+    close();
+    if (onFramesPage) scrollTo(0, 0);
+    else void navigate(page);
+  };
+  const add = `Add ${NOUNS[project.kind]}s`;
+  return (
+    <>
       <Button
         variant="default"
         leftSection={<IconPhotoPlus size={17} />}
@@ -139,11 +167,6 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
       >
         Export
       </Button>
-      {frames.total ? (
-        <Button component={Link} to={`${page}/label`} {...start} />
-      ) : (
-        <Button disabled {...start} />
-      )}
       <WindowDrop onPhotos={upload} />
       <Modal opened={dialog === "photos"} onClose={close} title={<b>{add}</b>} size="lg">
         <PhotoPicker kind={project.kind} onPhotos={upload} />
@@ -152,6 +175,6 @@ function Heading({ project, progress: { frames } }: ProjectContext) {
       {dialog === "export" && (
         <ExportDialog projectId={project.id} frames={frames} onClose={close} />
       )}
-    </Group>
+    </>
   );
 }

@@ -5,10 +5,12 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, unwrap, type Schemas } from "../../api/client";
+import { allPages } from "../common/pages";
 import { thumbnailPath } from "../common/queries";
+import { useUser } from "../common/roles";
 import { Empty, Pending } from "../common/states";
 import { doneText, StatusBar } from "../common/statuses";
-import { contains, number } from "../common/text";
+import { contains, day, number } from "../common/text";
 import { usePaged } from "../common/usePaged";
 import { useTitle } from "../common/useTitle";
 import css from "./projects.module.css";
@@ -16,13 +18,9 @@ import css from "./projects.module.css";
 type Summary = Schemas["ProjectSummary"];
 
 async function newestFirst(): Promise<Summary[]> {
-  const projects: Summary[] = [];
-  for (let cursor: string | null = ""; cursor !== null;) {
-    const query: { cursor: string } = { cursor };
-    const page = await unwrap(api.GET("/api/projects", { params: { query } }));
-    projects.push(...page.items);
-    cursor = page.next_cursor;
-  }
+  const projects = await allPages((query) =>
+    unwrap(api.GET("/api/projects", { params: { query } })),
+  );
   return projects.reverse();
 }
 
@@ -36,12 +34,17 @@ export function ProjectList() {
   const [search, setSearch] = useState("");
   const found = projects.data?.filter(({ name }) => contains(name, search)) ?? [];
   const { shown, pager } = usePaged(found, 60);
-  const create = (
+  const { is_administrator } = useUser();
+  const create = is_administrator && (
     <Button component={Link} to="/projects/new" leftSection={<IconPlus size={17} />}>
       New project
     </Button>
   );
   if (!projects.data) return <Pending query={projects} />;
+  if (!projects.data.length && !is_administrator) {
+    const text = "Ask a project’s lead for an invitation, and open it while you are signed in.";
+    return <Empty icon={IconStack2} title="You are in no project" text={text} />;
+  }
   if (!projects.data.length) {
     return (
       <Empty
@@ -102,9 +105,7 @@ function ProjectCard({ project }: { project: Summary }) {
         <Group justify="space-between" fz="xs" c="dimmed" gap="xs">
           <span>{doneText(frames)}</span>
           <span>
-            {frames.detecting
-              ? `${number(frames.detecting)} detecting`
-              : new Date(1000 * created_at).toLocaleDateString("en", { dateStyle: "medium" })}
+            {frames.detecting ? `${number(frames.detecting)} detecting` : day(created_at)}
           </span>
         </Group>
       </Stack>

@@ -6,12 +6,14 @@ import { useNavigate } from "react-router";
 import { api, unwrap } from "../../api/client";
 import { FormDialog, Panel } from "../common/parts";
 import { about, aboutProject, useProject, useProjectChange } from "../common/queries";
+import { useUser } from "../common/roles";
 import { Refusal } from "../common/states";
 import { count } from "../common/text";
 import { discardUploads } from "../upload/uploads";
 
 export function General() {
   const { project } = useProject();
+  const { is_administrator } = useUser();
   const [typed, setTyped] = useState<string | null>(null);
   const [deleting, setDeleting] = useState(false);
   const rename = useProjectChange(() => setTyped(null));
@@ -45,15 +47,17 @@ export function General() {
         </Group>
         <Refusal error={rename.error} />
       </Panel>
-      <Panel
-        title="Delete the project"
-        text="Removes its frames, its labels and all that it has learned, for everyone. This cannot be undone."
-        aside={
-          <Button color="red.5" variant="outline" onClick={() => setDeleting(true)}>
-            Delete project
-          </Button>
-        }
-      />
+      {is_administrator && (
+        <Panel
+          title="Delete the project"
+          text="Removes its frames, its labels and all that it has learned, for everyone. This cannot be undone."
+          aside={
+            <Button color="red.5" variant="outline" onClick={() => setDeleting(true)}>
+              Delete project
+            </Button>
+          }
+        />
+      )}
       {deleting && <DeleteDialog onClose={() => setDeleting(false)} />}
     </>
   );

@@ -5,7 +5,14 @@ import { useProject } from "../common/queries";
 import { useTitle } from "../common/useTitle";
 import css from "./settings.module.css";
 
-const SECTIONS = { General: ".", Classes: "classes", Detectors: "detectors", Fusion: "fusion" };
+const SECTIONS = {
+  General: ".",
+  Team: "team",
+  Guidelines: "guidelines",
+  Classes: "classes",
+  Detectors: "detectors",
+  Fusion: "fusion",
+};
 
 export function SettingsLayout() {
   const context = useProject();

@@ -4,10 +4,11 @@ import { IconLogout } from "@tabler/icons-react";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import type { Middleware } from "openapi-fetch";
 import { useEffect, useLayoutEffect } from "react";
-import { Link, Outlet, useLocation, useNavigate } from "react-router";
+import { Link, NavLink, Outlet, useLocation, useNavigate } from "react-router";
 
 import { api, signInPath, unwrap } from "../../api/client";
 import { Logo } from "../../Logo";
+import { userQuery } from "../common/roles";
 import { Pending } from "../common/states";
 import { discardUploads, useUploads } from "../upload/uploads";
 import { UploadsInHeader } from "../upload/UploadsInHeader";
@@ -15,7 +16,7 @@ import css from "./shell.module.css";
 
 export function Shell() {
   useSignInOn401();
-  const user = useQuery({ queryKey: ["user"], queryFn: () => unwrap(api.GET("/api/session")) });
+  const user = useQuery(userQuery);
   const { pathname } = useLocation();
   useLayoutEffect(() => void scrollTo(0, 0), [pathname]);
   return (
@@ -25,9 +26,17 @@ export function Shell() {
           <Logo />
           Fuselabel
         </Link>
-        <Link to="/" className={css.link}>
+        <NavLink to="/" className={css.link}>
           Projects
-        </Link>
+        </NavLink>
+        {user.data?.is_administrator && (
+          <NavLink to="/users" className={css.link}>
+            Users
+          </NavLink>
+        )}
+        <NavLink to="/docs" className={`${css.link} mantine-visible-from-xs`}>
+          API
+        </NavLink>
         <Group ml="auto" gap="xs" wrap="nowrap">
           <UploadsInHeader />
           {user.data && <Account name={user.data.name} />}
@@ -71,10 +80,12 @@ function Account({ name }: { name: string }) {
   };
   return (
     <>
-      <Avatar name={name} color="iris" size={26} />
-      <Text size="sm" visibleFrom="xs">
-        {name}
-      </Text>
+      <NavLink to="/account" title="Your account" className={`${css.link} ${css.account}`}>
+        <Avatar name={name} color="iris" size={26} aria-hidden />
+        <Text size="sm" visibleFrom="xs" truncate maw={200}>
+          {name}
+        </Text>
+      </NavLink>
       <Button
         variant="subtle"
         color="gray"

@@ -1,18 +1,18 @@
-import { Button, Code, Loader, PasswordInput, Stack, Text, Title } from "@mantine/core";
+import { Button, Code, Divider, Loader, Text, TextInput } from "@mantine/core";
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { Navigate, useLocation, useNavigate } from "react-router";
 
-import { api, unwrap } from "../../api/client";
-import { Logo } from "../../Logo";
+import { api, unwrap, type Schemas } from "../../api/client";
 import { Refusal } from "../common/states";
 import { useTitle } from "../common/useTitle";
+import { CurrentPassword, Entrance } from "./Entrance";
 import { destination, tokenIn } from "./links";
 import css from "./shell.module.css";
 
-async function openSession({ token, fromLink }: { token: string; fromLink: boolean }) {
+async function openSession({ body, fromLink }: { body: Schemas["SignIn"]; fromLink: boolean }) {
   try {
-    await unwrap(api.POST("/api/session", { body: { token } }));
+    await unwrap(api.POST("/api/session", { body }));
   } catch (error) {
     // An old link still leads to its page in a browser that is signed in.
     if (!fromLink || !(await api.GET("/api/session").catch(() => null))?.data) throw error;
@@ -25,6 +25,8 @@ export function SignIn() {
   const navigate = useNavigate();
   const client = useQueryClient();
   const [typed, setTyped] = useState("");
+  const [name, setName] = useState("");
+  const [password, setPassword] = useState("");
   const signIn = useMutation({ mutationFn: openSession, onSuccess: () => client.removeQueries() });
   const { mutate } = signIn;
   const linkToken = tokenIn(hash);
@@ -32,44 +34,52 @@ export function SignIn() {
   useEffect(() => {
     if (!linkToken) return;
     void navigate({ pathname, search }, { replace: true });
-    mutate({ token: linkToken, fromLink: true });
+    mutate({ body: { token: linkToken }, fromLink: true });
   }, [linkToken, pathname, search, navigate, mutate]);
 
   if (signIn.isSuccess) {
     const next = new URLSearchParams(search).get("next");
     return <Navigate to={destination(next, location.origin)} replace />;
   }
-  return (
-    <main className={css.signIn}>
-      {linkToken || (signIn.isPending && signIn.variables.fromLink) ? (
+  if (linkToken || (signIn.isPending && signIn.variables.fromLink)) {
+    return (
+      <main className={css.signIn}>
         <Loader role="status" aria-label="Signing in" />
-      ) : (
-        <Stack
-          component="form"
-          className={css.signInCard}
-          onSubmit={(event) => {
-            event.preventDefault();
-            mutate({ token: tokenIn(typed) ?? typed, fromLink: false });
-          }}
-        >
-          <Logo size={44} />
-          <Title size="h2">Sign in to Fuselabel</Title>
-          <PasswordInput
-            label="Sign-in link or token"
-            autoFocus
-            value={typed}
-            onChange={(event) => setTyped(event.target.value)}
-          />
-          <Refusal error={signIn.error} />
-          <Button type="submit" disabled={!typed.trim()} loading={signIn.isPending}>
-            Sign in
-          </Button>
-          <Text size="sm" c="dimmed">
-            The server prints a link when it starts. For a new one, run this on its machine:
-          </Text>
-          <Code block>fuselabel token --link</Code>
-        </Stack>
-      )}
-    </main>
+      </main>
+    );
+  }
+  const body = typed.trim() ? { token: tokenIn(typed) ?? typed } : { name, password };
+  return (
+    <Entrance title="Sign in to Fuselabel" onSubmit={() => mutate({ body, fromLink: false })}>
+      <TextInput
+        label="Name"
+        autoComplete="username"
+        autoFocus
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+      />
+      <CurrentPassword value={password} onChange={setPassword} />
+      <Divider label="or" mb={-12} />
+      <TextInput
+        label="Sign-in link or token"
+        autoComplete="off"
+        spellCheck={false}
+        classNames={{ input: css.secret }}
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+      />
+      <Refusal error={signIn.error} />
+      <Button
+        type="submit"
+        disabled={!typed.trim() && !(name.trim() && password)}
+        loading={signIn.isPending}
+      >
+        Sign in
+      </Button>
+      <Text size="sm" c="dimmed">
+        Accounts are by invitation. If you forgot your password, ask an administrator. If you run
+        this server, <Code className={css.command}>fuselabel token --link</Code> prints a link.
+      </Text>
+    </Entrance>
   );
 }

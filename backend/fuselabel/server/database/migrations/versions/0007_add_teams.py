@@ -22,6 +22,9 @@ def upgrade() -> None:
     op.add_column(
         "projects", sa.Column("guidelines", sa.String(), server_default="", nullable=False)
     )
+    op.add_column(
+        "projects", sa.Column("blind_share", sa.Double(), server_default="0", nullable=False)
+    )
     op.create_table(
         "password_attempts",
         sa.Column("key", sa.String(), primary_key=True),
