@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from fuselabel.server.cues.models import CameraDetections
 from fuselabel.server.database.dialects import plan_for_bulk, upsert
 from fuselabel.server.detectors.models import Detector, DetectorStatus, RawDetections
-from fuselabel.server.frames.models import QUEUE_ORDER, UNRANKED, Frame, FrameStatus
+from fuselabel.server.frames.models import IS_UNASSIGNED, QUEUE_ORDER, UNRANKED, Frame, FrameStatus
 from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import (
     DETECTION_KINDS,
@@ -40,6 +40,7 @@ IS_SELECTED = or_(
     Frame.queue_rank < UNRANKED,
     Frame.status.not_in([FrameStatus.DETECTING, FrameStatus.TODO]),
     Frame.leased_by.is_not(None),
+    Frame.assigned_to.is_not(None),
 )
 
 
@@ -174,7 +175,7 @@ def _lacks_results(project_id: int) -> ColumnElement[bool]:
 def _soonest(session: Session, project_id: int) -> list[int]:
     queries = [
         select(Frame.id)
-        .where(Frame.project_id == project_id, Frame.status == status)
+        .where(Frame.project_id == project_id, Frame.status == status, IS_UNASSIGNED)
         .order_by(*QUEUE_ORDER)
         .limit(FRAMES_AHEAD)
         for status in (FrameStatus.TODO, FrameStatus.DETECTING)

@@ -49,6 +49,7 @@ class Standing(BaseModel):
 
 
 class PrunePrompt(Standing):
+    along_with: list[str] = Field(description="Suggested too, and gone as well in `effort_change`")
     reason: str = Field(description="The evidence, in a sentence or two")
     state: Literal["open", "snoozed", "dismissed"] = Field(description="The lead's answer so far")
     snoozed_until: float | None = Field(description="Seconds since 1970")

@@ -18,17 +18,16 @@ def _refers(column: str, target: str) -> sa.Column[int]:
 
 def upgrade() -> None:
     op.create_table(
-        "bank_watches",
+        "bank_estimates",
         _refers("project_id", "projects.id"),
-        sa.Column("twins", sa.JSON(none_as_null=True), nullable=True),
-        sa.Column("estimate", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("content", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("project_id"),
     )
     op.create_table(
         "prune_prompts",
         _refers("project_id", "projects.id"),
         sa.Column("detector_id", sa.Integer(), nullable=False),
-        sa.Column("case", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("finding", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("dismissed", sa.Boolean(), nullable=False),
         sa.Column("snoozed_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("project_id", "detector_id"),
