@@ -36,18 +36,30 @@ def api(live):
 
 
 @pytest.fixture
-def context(browser, live):
-    """A signed-in browser profile. A script error, or a request to another site, fails the test."""
-    context = browser.new_context(base_url=live.url, viewport=VIEWPORT)
-    assert context.request.post("/api/session", data={"token": live.token}).ok
-    faults = []
+def new_context(browser, live):
+    """Makes browser profiles. A script error, or a request to another site, fails the test."""
+    contexts, faults = [], []
     own = (live.url, "blob:", "data:")
-    context.on("weberror", lambda event: faults.append(event.error))
-    context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    yield context
-    context.close()
+
+    def make():
+        contexts.append(context := browser.new_context(base_url=live.url, viewport=VIEWPORT))
+        context.on("weberror", lambda event: faults.append(event.error))
+        context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+        context.on("console", lambda log: "Security Policy" in log.text and faults.append(log.text))
+        return context
+
+    yield make
+    for context in contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def context(new_context, live):
+    """Signed in as the administrator."""
+    context = new_context()
+    assert context.request.post("/api/session", data={"token": live.token}).ok
+    return context
 
 
 @pytest.fixture

@@ -4,9 +4,11 @@ import shutil
 from itertools import count
 
 import pytest
+from argon2 import PasswordHasher, profiles
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
+from fuselabel.server.accounts import hashing
 from fuselabel.server.accounts.models import CredentialKind, User
 from fuselabel.server.accounts.service import issue_secret
 from fuselabel.server.app import create_app
@@ -92,6 +94,11 @@ def member(server, person):
 @pytest.fixture
 def colleague(person):
     return person("colleague", is_administrator=True)
+
+
+@pytest.fixture
+def cheap_hashes(monkeypatch):
+    monkeypatch.setattr(hashing, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
 
 
 @pytest.fixture

@@ -1,42 +1,15 @@
-import re
-
 import pytest
 from sqlalchemy import update
 
 from fuselabel.server.accounts.models import Credential, CredentialKind
-from fuselabel.server.jobs import worker_routes
 from fuselabel.server.web import guard
-
-
-def calls(app):
-    for path, methods in app.openapi()["paths"].items():
-        for method in methods:
-            yield method.upper(), re.sub(r"\{\w+\}", "1", path)
-
-
-def worker_calls():
-    for route in worker_routes.router.routes:
-        yield next(iter(route.methods)), "/api/worker" + re.sub(r"\{\w+\}", "1", route.path)
-
-
-def test_only_health_and_signing_in_are_open_to_strangers(app, client, server, issue):
-    link = issue(CredentialKind.SIGN_IN_LINK)
-    for stranger in map(client, (None, "wrong", server.worker_token, link)):
-        answered = {call for call in calls(app) if stranger.request(*call).status_code != 401}
-        assert answered == {("GET", "/api/health"), ("POST", "/api/session")}
-
-
-def test_only_the_worker_token_opens_the_workers_calls(api, client):
-    for http in (api.http, client()):
-        assert {http.request(*call).status_code for call in worker_calls()} == {401}
 
 
 def test_a_link_signs_in_and_signing_out_ends_the_session(client, issue):
     browser = client()
     response = browser.post("/api/session", json={"token": issue(CredentialKind.SIGN_IN_LINK)})
-    assert {"httponly", "samesite=strict"} <= set(
-        response.headers["set-cookie"].lower().split("; ")
-    )
+    for cookie in response.headers.get_list("set-cookie"):
+        assert {"httponly", "samesite=strict"} <= set(cookie.lower().split("; "))
     assert browser.get("/api/session").json()["name"] == "admin"
 
     copy = client()

@@ -16,11 +16,13 @@ from fuselabel.server.team.schemas import InvitationOut, InvitationPreview, NewI
 MAX_OPEN = 500
 GONE = "This invitation has expired, or was used or withdrawn. Ask for a new one."
 
-_MAKER_LEADS = exists().where(
-    Member.user_id == User.id, Member.project_id == Invitation.project_id, Member.role == Role.LEAD
+MAKER_LEADS = exists().where(
+    Member.user_id == Invitation.invited_by,
+    Member.project_id == Invitation.project_id,
+    Member.role == Role.LEAD,
 )
 _IS_OPEN = and_(
-    Invitation.expires_at > now(), ~User.disabled, or_(User.is_administrator, _MAKER_LEADS)
+    Invitation.expires_at > now(), ~User.disabled, or_(User.is_administrator, MAKER_LEADS)
 )
 _OPEN = (
     select(

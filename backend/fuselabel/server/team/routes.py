@@ -13,6 +13,7 @@ from fuselabel.server.accounts.schemas import Account, Link, LinkToken, TokenOut
 from fuselabel.server.accounts.service import LIFETIMES
 from fuselabel.server.context import Server
 from fuselabel.server.fields import MAX_ID, Page
+from fuselabel.server.review.assignment import free_work
 from fuselabel.server.team import invitations, members, users
 from fuselabel.server.team.schemas import (
     Acceptance,
@@ -60,6 +61,7 @@ def remove_member(
     """Take someone off the team, and free their leases and assignments. Their labels stay."""
     with server.database.write() as session:
         members.remove_member(session, caller=caller, project_id=project_id, user_id=user_id)
+        free_work(session, project_id=project_id, user_id=user_id)
 
 
 @router.post("/projects/{project_id}/invitations")

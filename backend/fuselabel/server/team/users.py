@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ForbiddenError, NotFoundError
-from fuselabel.server.accounts.caller import Role
 from fuselabel.server.accounts.models import CredentialKind, User
 from fuselabel.server.accounts.service import ADMINISTRATOR, lock_user, revoke_all
 from fuselabel.server.fields import Page
 from fuselabel.server.projects.models import Project
+from fuselabel.server.review.assignment import free_work
+from fuselabel.server.team.invitations import MAKER_LEADS
 from fuselabel.server.team.models import Invitation, Member
 from fuselabel.server.team.schemas import Membership, UserChange, UserOut
 
@@ -55,6 +56,9 @@ def find_user(session: Session, *, user_id: int) -> User:
 
 
 def change_user(session: Session, *, caller_id: int, user_id: int, change: UserChange) -> User:
+    # First, because projects are locked before anything else.
+    for project_id in _projects_lost(session, user_id, change):
+        free_work(session, project_id=project_id, user_id=user_id)
     user = find_user(session, user_id=user_id)
     if change.disabled or change.is_administrator is False:
         if user.name == ADMINISTRATOR:
@@ -68,10 +72,14 @@ def change_user(session: Session, *, caller_id: int, user_id: int, change: UserC
         revoke_all(session, user_id=user_id, kinds=list(CredentialKind))
         session.execute(theirs)
     elif not user.is_administrator:
-        leads = exists().where(
-            Member.user_id == user_id,
-            Member.project_id == Invitation.project_id,
-            Member.role == Role.LEAD,
-        )
-        session.execute(theirs.where(~leads))
+        session.execute(theirs.where(~MAKER_LEADS))
     return user
+
+
+def _projects_lost(session: Session, user_id: int, change: UserChange) -> list[int]:
+    user = session.get(User, user_id)
+    theirs = set(session.scalars(select(Member.project_id).where(Member.user_id == user_id)))
+    lost = theirs if change.disabled else set()
+    if user and user.is_administrator and (change.disabled or change.is_administrator is False):
+        lost = lost | (set(session.scalars(select(Project.id))) - theirs)
+    return sorted(lost)
