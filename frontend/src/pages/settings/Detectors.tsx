@@ -1,6 +1,7 @@
 import { Alert, Badge, Button, Code, Group, Loader, Stack, Switch, Text } from "@mantine/core";
 import { IconInfoCircle, IconPlus } from "@tabler/icons-react";
 import { useState } from "react";
+import { Link } from "react-router";
 
 import { api, type Schemas } from "../../api/client";
 import { Panel, Tags } from "../common/parts";
@@ -34,9 +35,14 @@ export function Detectors() {
         title="Detectors"
         text="Their boxes are fused into each proposal. A model that you add runs on every frame, labelled ones too, so it is judged at once."
         aside={
-          <Button leftSection={<IconPlus size={17} />} onClick={() => setAdding(true)}>
-            Add a detector
-          </Button>
+          <Group gap="xs" wrap="nowrap">
+            <Button component={Link} to={`/projects/${project.id}/pruning`} variant="default">
+              What each adds
+            </Button>
+            <Button leftSection={<IconPlus size={17} />} onClick={() => setAdding(true)}>
+              Add a detector
+            </Button>
+          </Group>
         }
       >
         {unknown.length > 0 && (
