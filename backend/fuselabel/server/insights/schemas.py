@@ -2,6 +2,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from fuselabel.server.fields import Page
+from fuselabel.server.pruning.schemas import PrunePrompt
+
 
 class ConfusionCell(BaseModel):
     true: int | None = Field(description="A class id; null where there was no object")
@@ -9,10 +12,19 @@ class ConfusionCell(BaseModel):
     count: int
 
 
+class ClassRates(BaseModel):
+    """From the confusion matrix, so over every box above the detector's lowest score."""
+
+    class_id: int
+    precision: float | None = Field(description="Null if the detector never named this class")
+    recall: float | None = Field(description="Null if it met no such object")
+
+
 class DetectorInsight(BaseModel):
     id: int
     name: str
     confusion: list[ConfusionCell] = Field(description="Cells left out are zero")
+    classes: list[ClassRates]
 
 
 class PairInsight(BaseModel):
@@ -44,9 +56,8 @@ class BksRow(BaseModel):
     truths: list[TruthCount] = Field(description="What it turned out to be, commonest first")
 
 
-class PrunePrompt(BaseModel):
-    detector: str
-    reason: str
+class BksPage(Page[BksRow]):
+    total: int = Field(description="Rows that pass the filters")
 
 
 class Insights(BaseModel):
@@ -59,4 +70,4 @@ class Insights(BaseModel):
     agreement: list[AgreementBar]
     bks: list[BksRow] = Field(description="The commonest rows of the table")
     bks_size: int
-    prune: list[PrunePrompt] = Field(description="Always empty: nothing suggests pruning yet")
+    prune: list[PrunePrompt] = Field(description="Detectors that add next to nothing")

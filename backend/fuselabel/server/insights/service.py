@@ -1,34 +1,49 @@
-import heapq
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import combinations
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
-from fuselabel.server.insights import schemas
+from fuselabel.metrics.sums import Sums
+from fuselabel.server.accounts.models import User
+from fuselabel.server.insights import bks, reports, schemas
+from fuselabel.server.insights.models import Scoreboard
+from fuselabel.server.insights.score_schemas import (
+    Accuracy,
+    PersonInsight,
+    Scores,
+    ScoresOut,
+    TeamWork,
+)
+from fuselabel.server.insights.stored import read_report, unscored
 from fuselabel.server.learning.knowledge import current_knowledge
 from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.pruning.service import open_prompts
 
 BKS_ROWS = 200
+Confusion = Mapping[tuple[int | None, int | None], int]
 
 
 def gather_insights(session: Session, *, project_id: int) -> schemas.Insights:
-    detectors = load_setup(session, project_id=project_id).active_detectors
-    ids = [detector.id for detector in detectors]
+    setup = load_setup(session, project_id=project_id)
+    ids = setup.bank.ids
     with current_knowledge(session, project_id=project_id) as knowledge:
         counts = knowledge.counts
         totals = {"frames": counts.frames, "objects": counts.objects}
         confusions = [counts.confusion(detector_id) for detector_id in ids]
         pairs = {pair: counts.diversity(*pair) for pair in combinations(ids, 2)}
-        agreement, table = counts.agreement(), counts.bks()
-    commonest = heapq.nlargest(BKS_ROWS, table.items(), key=lambda row: sum(row[1].values()))
+        agreement = counts.agreement()
+    commonest = bks.browse(session, setup=setup, limit=BKS_ROWS)
     return schemas.Insights(
         **totals,
         model_frames=knowledge.model_frame_count,
         detectors=[
-            schemas.DetectorInsight(id=detector.id, name=detector.name, confusion=_cells(confusion))
-            for detector, confusion in zip(detectors, confusions, strict=True)
+            schemas.DetectorInsight(
+                id=detector.id, name=detector.name, confusion=_cells(cells), classes=_rates(cells)
+            )
+            for detector, cells in zip(setup.active_detectors, confusions, strict=True)
         ],
         diversity=[
             schemas.PairInsight(first=a, second=b, disagreement=pair.disagreement, **pair._asdict())
@@ -39,29 +54,51 @@ def gather_insights(session: Session, *, project_id: int) -> schemas.Insights:
             schemas.AgreementBar(detectors_right=right, objects=objects)
             for right, objects in agreement.items()
         ],
-        bks=[_bks_row(ids, key, truths) for key, truths in commonest],
-        bks_size=len(table),
-        prune=[],
+        bks=commonest.items,
+        bks_size=commonest.total,
+        prune=open_prompts(session, project_id=project_id),
     )
 
 
-def _cells(confusion: Mapping[tuple[int | None, int | None], int]) -> list[schemas.ConfusionCell]:
+def _cells(confusion: Confusion) -> list[schemas.ConfusionCell]:
     return [
         schemas.ConfusionCell(true=true, predicted=predicted, count=count)
         for (true, predicted), count in confusion.items()
     ]
 
 
-def _bks_row(
-    detector_ids: Sequence[int], key: fusion.BksKey, truths: Mapping[int | None, int]
-) -> schemas.BksRow:
-    said = dict(key)
-    votes = [said.get(detector_id, fusion.Vote.NOT_RUN) for detector_id in detector_ids]
-    return schemas.BksRow.model_validate(
-        {
-            "votes": [
-                vote.name.lower() if isinstance(vote, fusion.Vote) else vote for vote in votes
-            ],
-            "truths": [{"class_id": c, "count": n} for c, n in Counter(truths).most_common()],
-        }
+def _rates(confusion: Confusion) -> list[schemas.ClassRates]:
+    objects: Counter[int | None] = Counter()
+    boxes: Counter[int | None] = Counter()
+    for (true, predicted), count in confusion.items():
+        objects[true] += count
+        boxes[predicted] += count
+    return [
+        schemas.ClassRates(
+            class_id=label,
+            precision=confusion.get((label, label), 0) / boxes[label] if boxes[label] else None,
+            recall=confusion.get((label, label), 0) / objects[label] if objects[label] else None,
+        )
+        for label in sorted(label for label in objects | boxes if label is not None)
+    ]
+
+
+def gather_scores(session: Session, *, project_id: int) -> ScoresOut:
+    setup = load_setup(session, project_id=project_id)
+    scores = read_report(session, project_id=project_id, kind=Scores)
+    accuracy = read_report(session, project_id=project_id, kind=Accuracy)
+    waiting = unscored(project_id, session.get(Scoreboard, project_id))
+    return ScoresOut(
+        **dict(scores or reports.scores(Sums(), [], setup)),
+        accuracy=accuracy or Accuracy(frames=0, boxes=0, complete=True, detectors=[]),
+        current=session.execute(waiting.limit(1)).first() is None,
     )
+
+
+def gather_people(session: Session, *, project_id: int) -> list[PersonInsight]:
+    load_setup(session, project_id=project_id)
+    work = read_report(session, project_id=project_id, kind=TeamWork)
+    people = sorted(work.people if work else [], key=lambda person: -person.frames)
+    named = select(User.id, User.name).where(User.id.in_([person.id for person in people]))
+    names = dict(session.execute(named).all())
+    return [PersonInsight(name=names[person.id], **dict(person)) for person in people]

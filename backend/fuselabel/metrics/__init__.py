@@ -1,0 +1,1 @@
+"""How good boxes are, against checked ones. Arrays in, numbers out."""
