@@ -49,7 +49,7 @@ def push_before(api, server, project, monkeypatch):
         yield arrange
 
 
-@pytest.mark.parametrize("step", ["learn_submission", "_outdate_proposals"])
+@pytest.mark.parametrize("step", ["learn_submission", "outdate_proposals"])
 def test_a_submission(api, ids, push_before, step):
     task = api.open(ids[2])
     pushes = push_before(submit, step)

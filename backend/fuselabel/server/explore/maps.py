@@ -24,7 +24,12 @@ from fuselabel.server.rounds.models import Pick, Round
 
 IMAGES_PER_GROUP = 4
 QUEUED = 1
-STATUS_CODES = {FrameStatus.STARTED: 2, FrameStatus.SKIPPED: 3, FrameStatus.DONE: 4}
+STATUS_CODES = {
+    FrameStatus.STARTED: 2,
+    FrameStatus.SKIPPED: 3,
+    FrameStatus.DONE: 4,
+    FrameStatus.REJECTED: 5,
+}
 Colours = NDArray[np.uint16]
 
 

@@ -7,9 +7,9 @@ from sqlalchemy.orm import Session
 
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.labelling.leases import lock_with_scene
-from fuselabel.server.labelling.models import Draft, EditedObject
+from fuselabel.server.labelling.models import Draft, EditedObject, RevisionKind
 from fuselabel.server.labelling.origins import with_origins
-from fuselabel.server.labelling.submit import append_revisions
+from fuselabel.server.labelling.submit import Signature, append_revisions
 from fuselabel.server.learning.lessons import relearn
 from fuselabel.server.projects.setup import Setup
 from fuselabel.server.scenes.models import Scene
@@ -41,5 +41,6 @@ def submit_imported(
     stored = {frame: with_origins(edited, None, []) for frame, edited in objects.items()}
     if scene:
         reserve_given(scene, [entry for edited in objects.values() for entry in edited])
-    append_revisions(session, setup=setup, scene=scene, user_id=user_id, digest=b"", objects=stored)
+    signature = Signature(user_id, b"", RevisionKind.IMPORTED)
+    append_revisions(session, setup=setup, scene=scene, signature=signature, objects=stored)
     relearn(session, setup=setup, frames=list(objects), submissions=len(objects))

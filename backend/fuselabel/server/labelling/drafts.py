@@ -35,7 +35,8 @@ def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -
     draft.base_revision, draft.objects = new.base_revision, objects
     draft.writer, draft.sequence = str(new.writer), new.sequence
     draft.version += 1
-    if frame.status != FrameStatus.DONE:
+    frame.skipped_at = None
+    if not frame.revision:
         frame.status = FrameStatus.STARTED
     return draft.version
 

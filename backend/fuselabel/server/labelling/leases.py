@@ -31,10 +31,15 @@ class Lease(Enum):
     RENEWED = auto()
 
 
-def find_in_a_scene(session: Session, *, frame_id: int) -> Frame:
+def find_frame(session: Session, *, frame_id: int) -> Frame:
     frame = session.get(Frame, frame_id, populate_existing=True)
     if frame is None:
         raise NotFoundError(f"There is no frame {frame_id}.")
+    return frame
+
+
+def find_in_a_scene(session: Session, *, frame_id: int) -> Frame:
+    frame = find_frame(session, frame_id=frame_id)
     if frame.scene is None:
         raise NotFoundError(f"{frame.name} is not in a scene.")
     return frame
@@ -69,12 +74,14 @@ def held_by_another(user_id: int) -> ColumnElement[bool]:
 
 
 def take_lease(session: Session, *, frame: Frame, user_id: int, seconds: float) -> Lease | None:
-    """Take or renew a locked frame's lease, unless someone else holds it.
+    """Take or renew a locked frame's lease, unless someone else holds it or is to label it.
 
-    An unchecked frame comes only with its scene. A checked one is leased alone.
+    A frame of the common queue comes only with its scene. Any other is leased alone.
     """
+    if frame.assigned_to not in (None, user_id) and not frame.is_checked:
+        return None
     its_scene = (Scene.project_id == frame.project_id, Scene.name == frame.scene)
-    needs_scene = frame.scene is not None and not frame.revision
+    needs_scene = frame.scene is not None and not frame.revision and frame.assigned_to is None
     lease = {"leased_by": user_id, "leased_until": now() + seconds}
     take = update(Frame).where(Frame.id == frame.id, or_(IS_FREE, Frame.leased_by == user_id))
     if needs_scene:
@@ -116,8 +123,8 @@ def skip(session: Session, *, frame_id: int, user_id: int) -> None:
     frame = lock_frame(session, frame_id=frame_id)
     if frame.leased_by == user_id:
         frame.leased_by = frame.leased_until = None
-    session.execute(
-        update(Frame)
-        .where(Frame.id == frame_id, Frame.status != FrameStatus.DONE)
-        .values(status=FrameStatus.SKIPPED, skipped_at=now())
-    )
+    if not frame.is_checked:
+        # A rejected frame keeps its status, and is known as skipped by the time alone.
+        status = frame.status if frame.revision else FrameStatus.SKIPPED
+        skipped = update(Frame).where(Frame.id == frame_id)
+        session.execute(skipped.values(status=status, skipped_at=now()))

@@ -48,6 +48,8 @@ class EditedObject(TypedDict):
 
 class StoredObject(EditedObject):
     origin: Origin
+    looked_at: NotRequired[bool]
+    """Whether anyone inspected it. Kept only where that differs from `confirmed`."""
 
 
 def _frame_key() -> Mapped[int]:

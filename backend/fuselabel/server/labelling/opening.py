@@ -8,11 +8,12 @@ from fuselabel.server.database.dialects import now
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.labelling.leases import IS_ITS_SCENE, Lease
 from fuselabel.server.labelling.models import Draft, EditedObject, Origin, Proposal, StoredObject
-from fuselabel.server.labelling.proposals import propose_afresh
+from fuselabel.server.labelling.proposals import propose_afresh, unlike
 from fuselabel.server.labelling.queue import Queue
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.labelling.schemas import DraftObject, ProposedObject, Task, TaskObject
 from fuselabel.server.projects.setup import Setup
+from fuselabel.server.review.records import open_rejections
 from fuselabel.server.scenes.models import Scene
 from fuselabel.server.scenes.neighbours import frames_beside
 
@@ -29,6 +30,7 @@ SURROUNDINGS = select(
     _sibling.where(_other.id > Frame.id).order_by(_other.id).label("next_id"),
     _holder.label("holder"),
     _scene_holder.label("scene_holder"),
+    select(User.name).where(User.id == Frame.assigned_to).label("assignee"),
     exists().where(Draft.frame_id == Frame.id).label("has_drafts"),
 ).where(Frame.id == bindparam("frame_id"))
 
@@ -44,13 +46,18 @@ def open_frame(
     if not frame.revision and (proposal is None or proposal.lacks_detections):
         kept = proposal if frozen else None
         proposal = propose_afresh(session, setup=setup, frame=frame, kept=kept)
-    objects = [_proposed(setup, entry) for entry in (proposal.shown if proposal else [])]
-    candidates = [_proposed(setup, entry) for entry in (proposal.candidates if proposal else [])]
+    blind = not frame.revision and proposal is not None and proposal.blind
+    shown, offered = (proposal.shown, proposal.candidates) if proposal and not blind else ([], [])
     if frame.revision:
-        unused = {entry["id"]: entry for entry in (*objects, *candidates)}
+        unused = {entry["id"]: entry for entry in (*shown, *offered)}
         stored = latest_objects(session, frame_ids=[frame.id])[frame.id]
-        objects = [_checked(setup, entry, unused.pop(entry["id"], None)) for entry in stored]
-        candidates = list(unused.values())
+        objects = [as_checked(setup, entry, unused.pop(entry["id"], None)) for entry in stored]
+        offered = list(unused.values())
+        if proposal and proposal.blind:
+            offered = unlike(offered, stored, setup.box_length)
+    else:
+        objects = [as_offered(setup, entry) for entry in shown]
+    candidates = [as_offered(setup, entry) for entry in offered]
     draft = session.get(Draft, (frame.id, user_id)) if around.has_drafts else None
     previous_id, next_id = around.previous_id, around.next_id
     if frame.scene is not None:
@@ -69,12 +76,12 @@ def open_frame(
             "height": frame.height,
             "cameras": frame.cameras or [],
             "error": frame.error,
-            "held_by": None if lease else around.holder or around.scene_holder,
+            "held_by": None if lease else around.holder or around.assignee or around.scene_holder,
             "previous_id": previous_id,
             "next_id": next_id,
             "approved": frame.approved,
             "assigned_to": frame.assigned_to,
-            "blind": False,
+            "blind": blind,
         },
         "objects": objects,
         "candidates": candidates,
@@ -85,7 +92,7 @@ def open_frame(
             "version": draft.version,
             "objects": [_labelled(setup, entry) for entry in draft.objects],
         },
-        "rejections": [],
+        "rejections": open_rejections(session, frame=frame),
         "upcoming_media": upcoming.media_id if upcoming else None,
         "upcoming_photos": [camera["media"] for camera in (upcoming and upcoming.cameras) or []],
     }
@@ -101,7 +108,7 @@ def _labelled(setup: Setup, entry: EditedObject) -> DraftObject:
     return {"track": None, "keyframe": False, **entry, "label": label}
 
 
-def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
+def as_offered(setup: Setup, entry: ProposedObject) -> TaskObject:
     return {
         "track": None,
         **entry,
@@ -114,7 +121,7 @@ def _proposed(setup: Setup, entry: ProposedObject) -> TaskObject:
     }
 
 
-def _checked(setup: Setup, entry: StoredObject, proposed: TaskObject | None) -> TaskObject:
+def as_checked(setup: Setup, entry: StoredObject, proposed: ProposedObject | None) -> TaskObject:
     """A checked object keeps its evidence, but is no longer in doubt."""
     return {
         **_labelled(setup, entry),

@@ -1,7 +1,8 @@
 """How each object of a submission came about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 from fuselabel.server.labelling.models import MEASURED, EditedObject, Origin, Proposal, StoredObject
 
@@ -27,6 +28,29 @@ def with_origins(
     return stored
 
 
+def note_looks(
+    stored: Sequence[StoredObject], last: Sequence[StoredObject], looked_at: Collection[UUID] | None
+) -> None:
+    """Confirming a whole selection is no look, and one can look without confirming."""
+    earlier = {entry["id"] for entry in last if was_looked_at(entry)}
+    if looked_at is None:
+        vouched = {entry["id"] for entry in last if entry["confirmed"]}
+        now = {entry["id"] for entry in stored if entry["confirmed"]} - vouched
+    else:
+        now = set(map(str, looked_at))
+    for entry in stored:
+        if (looked := entry["id"] in earlier or entry["id"] in now) != entry["confirmed"]:
+            entry["looked_at"] = looked
+
+
+def was_looked_at(entry: StoredObject) -> bool:
+    return entry.get("looked_at", entry["confirmed"])
+
+
+def is_moved(old: Sequence[float], new: Sequence[float]) -> bool:
+    return max(abs(a - b) for a, b in zip(old, new, strict=True)) > UNMOVED_WITHIN[len(new)]
+
+
 def after_relabelling(origin: Origin) -> Origin:
     return origin if origin in MEASURED else Origin.RELABELLED
 
@@ -34,8 +58,7 @@ def after_relabelling(origin: Origin) -> Origin:
 def _origin(entry: EditedObject, before: Mapping[str, Any], untouched: Origin) -> Origin:
     if entry["ignore"] or untouched == Origin.DRAWN:
         return Origin.DRAWN
-    shift = max(abs(new - old) for new, old in zip(entry["box"], before["box"], strict=True))
-    if shift > UNMOVED_WITHIN[len(entry["box"])]:
+    if is_moved(before["box"], entry["box"]):
         return Origin.MOVED
     if entry["class_id"] != before["class_id"]:
         return after_relabelling(untouched)

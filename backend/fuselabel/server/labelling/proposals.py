@@ -2,7 +2,9 @@
 
 import hashlib
 import uuid
+from collections.abc import Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select, text
@@ -18,6 +20,7 @@ from fuselabel.server.frames.models import LACKS_PREVIEW, Frame
 from fuselabel.server.frames.preview import pack_preview, store_previews
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.labelling.blind import is_blind
 from fuselabel.server.labelling.models import Origin, Proposal
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.labelling.schemas import ProposedObject, Source
@@ -73,15 +76,31 @@ def propose_afresh(
     candidates = [e for e in compress(objects, ~fused.shown) if e["track"] not in in_use]
     if kept is None:
         frame.preview, frame.flagged_count = _preview(fused)
+        # What has been shown once cannot be hidden again.
+        was_blind = select(Proposal.blind).where(Proposal.frame_id == frame.id)
+        blind = is_blind(setup, frame) and session.scalar(was_blind) is not False
     else:
-        new = _unlike([*shown, *candidates], [*kept.shown, *kept.candidates], setup.box_length)
-        shown, candidates = kept.shown, [*new, *kept.candidates]
+        new = unlike([*shown, *candidates], [*kept.shown, *kept.candidates], setup.box_length)
+        shown, candidates, blind = kept.shown, [*new, *kept.candidates], kept.blind
     # What was kept is still out of date, should the draft that froze it be thrown away.
     values = {"shown": shown, "candidates": candidates, "lacks_detections": kept is not None}
-    replace_rows(session, Proposal, [{"frame_id": frame.id, **values}])
+    replace_rows(session, Proposal, [{"frame_id": frame.id, "blind": blind, **values}])
     if model_is_outdated:
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
-    return Proposal(**values)
+    return Proposal(**values, blind=blind)
+
+
+def fuse_unstored(
+    session: Session, *, setup: Setup, frames: Sequence[Frame]
+) -> dict[int, tuple[list[ProposedObject], list[ProposedObject]]]:
+    """By frame id, what would be shown and what offered, were each frame in no scene."""
+    found = {}
+    for frame_id, evidence in load_evidence(session, setup=setup, frames=frames).items():
+        with current_knowledge(session, project_id=setup.id) as knowledge:
+            fused = _fuse(setup, knowledge, evidence)
+        objects = _spell_out(setup, frame_id, evidence, fused)
+        found[frame_id] = [*compress(objects, fused.shown)], [*compress(objects, ~fused.shown)]
+    return found
 
 
 def _carry_attributes(
@@ -89,7 +108,7 @@ def _carry_attributes(
 ) -> None:
     """From the track's nearest checked box; an earlier one comes before any later one."""
     step = window.index(frame)
-    nearest_last = [one.id for one in (*window[:step:-1], *window[:step]) if one.revision]
+    nearest_last = [one.id for one in (*window[:step:-1], *window[:step]) if one.is_checked]
     stored = latest_objects(session, frame_ids=nearest_last)
     # Imported numbers, such as KITTI's truncation, hold for one frame and cannot be edited.
     known = {
@@ -106,8 +125,8 @@ def _carry_attributes(
             entry["attributes"] = {**found}
 
 
-def _unlike(
-    new: list[ProposedObject], old: list[ProposedObject], box_length: int
+def unlike(
+    new: list[ProposedObject], old: Sequence[Mapping[str, Any]], box_length: int
 ) -> list[ProposedObject]:
     new_boxes, old_boxes = (
         np.array([entry["box"] for entry in entries], float).reshape(-1, box_length)

@@ -1,13 +1,14 @@
 """Which frame a person gets next.
 
 The queue follows `QUEUE_ORDER`. Where it comes to a scene, that scene's frames of the same rank are
-served in their own order, to one person.
+served in their own order, to one person. Ahead of it come a person's rejected frames, then those
+assigned to them, then rejected frames that are nobody's.
 """
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, exists, func, or_, select
+from sqlalchemy import Select, bindparam, exists, func, null, or_, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.database.connection import process_cache
@@ -25,7 +26,7 @@ from fuselabel.server.labelling.leases import (
 from fuselabel.server.labelling.models import Draft
 from fuselabel.server.projects.setup import Setup
 from fuselabel.server.scenes.models import Scene
-from fuselabel.server.scenes.order import SCENE_ORDER, WAITS_IN_SCENE
+from fuselabel.server.scenes.order import ASSIGNED_ORDER, SCENE_ORDER, WAITS_IN_SCENE
 
 # Past this many leaps the scenes in the way are finely interleaved, and a scan is quicker.
 MAX_LEAPS = 16
@@ -52,12 +53,26 @@ _PAST_RANK = _QUEUED.where(Frame.queue_rank > bindparam("rank"))
 _FRONT = _FREE.where(Frame.scene == bindparam("scene"), WAITS_IN_SCENE).order_by(
     Frame.queue_rank, *SCENE_ORDER
 )
-_LEASES = select(Scene.name, Scene.leased_by, Scene.leased_rank).where(
+_IS_MINE = Frame.assigned_to == bindparam("user_id")
+_IDS = _FREE.with_only_columns(Frame.id)
+_MINE = _IDS.where(_IS_MINE).order_by(*ASSIGNED_ORDER)
+_IS_SENT_BACK = (Frame.status == FrameStatus.REJECTED, Frame.skipped_at.is_(None))
+_AHEAD_OF_QUEUE = func.coalesce(
+    _MINE.where(*_IS_SENT_BACK).scalar_subquery(),
+    _MINE.where(Frame.status == FrameStatus.STARTED).scalar_subquery(),
+    _MINE.where(Frame.status == FrameStatus.TODO).scalar_subquery(),
+    _IDS.where(IS_UNASSIGNED, *_IS_SENT_BACK).order_by(*QUEUE_ORDER).scalar_subquery(),
+)
+_BY_ID = _FRAMES.where(Frame.id == bindparam("frame_id"))
+_LEASES = select(Scene.name, Scene.leased_by, Scene.leased_rank, Scene.leased_until).where(
     Scene.project_id == bindparam("project_id"),
     Scene.leased_by.is_not(None),
     or_(Scene.leased_by == bindparam("user_id"), Scene.leased_until >= now()),
 )
-_LEASES = _LEASES.order_by(Scene.leased_until.desc())
+# The frame that goes ahead of the queue rides along as a row with no name, to save a query.
+_STANDING = _LEASES.union_all(select(null(), null(), _AHEAD_OF_QUEUE, null())).order_by(
+    Scene.leased_until.desc()
+)
 
 
 class Queue:
@@ -65,7 +80,9 @@ class Queue:
 
     def __init__(self, session: Session, *, project_id: int, user_id: int) -> None:
         self.session, self.project_id, self.user_id = session, project_id, user_id
-        leases = session.execute(_LEASES, {"project_id": project_id, "user_id": user_id}).all()
+        rows = session.execute(_STANDING, {"project_id": project_id, "user_id": user_id}).all()
+        self.ahead_id: int | None = next(row[2] for row in rows if row.name is None)
+        leases = [row[:3] for row in rows if row.name is not None]
         self.own = {name: rank for name, holder, rank in leases if holder == user_id}
         self.taken = [name for name, holder, _ in leases if holder != user_id]
         self.stalled: list[str] = []
@@ -83,6 +100,8 @@ class Queue:
         )
 
     def fresh(self) -> Place | None:
+        if self.ahead_id is not None:
+            return self._first(_BY_ID, frame_id=self.ahead_id)
         fronts = [front for name in self.own if (front := self._front(name))]
         own = min(fronts, key=lambda front: front.queue_rank, default=None)
         if own is None:
@@ -93,12 +112,17 @@ class Queue:
         return self._head(FrameStatus.TODO, before_rank=own.queue_rank) or own
 
     def skipped(self) -> Place | None:
-        skipped = _FREE.where(Frame.status == FrameStatus.SKIPPED)
+        may_be_skipped = Frame.status.in_([FrameStatus.SKIPPED, FrameStatus.REJECTED])
+        skipped = _FREE.where(may_be_skipped, Frame.skipped_at.is_not(None))
         return self._untaken(skipped.order_by(Frame.skipped_at))
 
     def hurry(self, frame: Frame | None) -> None:
         """Have the frames detected that this person will need, wherever they are in the queue."""
         hurry_next_frames(self.session, project_id=self.project_id)
+        mine = _MINE.where(Frame.status == FrameStatus.DETECTING).limit(FRAMES_AHEAD)
+        person = {"project_id": self.project_id, "user_id": self.user_id}
+        if undetected := self.session.scalars(mine, person).all():
+            hurry_frames(self.session, frame_ids=undetected)
         scenes = {*self.stalled, frame.scene if frame else None}
         if frame is None and (head := self._first_outside(self.taken, FrameStatus.DETECTING)):
             scenes.add(head.scene)
@@ -161,7 +185,8 @@ class Queue:
         return run.stop
 
     def _untaken(self, query: Select[Any]) -> Place | None:
-        return self._first(query.where(_OUTSIDE), passed=self.taken)
+        untaken = query.where(or_(_IS_MINE, IS_UNASSIGNED & _OUTSIDE))
+        return self._first(untaken, passed=self.taken, user_id=self.user_id)
 
     def _first(self, query: Select[Any], **values: object) -> Place | None:
         row = self.session.execute(query, {"project_id": self.project_id, **values}).first()
@@ -185,7 +210,8 @@ def lease_next(
         if (frame.status, frame.leased_until) != (place.status, place.leased_until):
             continue
         if lease := take_lease(session, frame=frame, user_id=user_id, seconds=seconds):
-            if left := set(queue.own) - {frame.scene}:
+            # Correcting a rejected frame is a detour, after which they go on with their scene.
+            if not frame.revision and (left := set(queue.own) - {frame.scene}):
                 where = (Scene.project_id == setup.id) & Scene.name.in_(left)
                 release_idle_scenes(session, user_id=user_id, where=where)
             if setup.runs_models:

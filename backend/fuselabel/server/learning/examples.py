@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from fuselabel import fusion
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import Frame
+from fuselabel.server.imports.teaching import as_taught
 from fuselabel.server.labelling.models import MEASURED, StoredObject
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.projects.setup import Setup
@@ -31,6 +32,7 @@ def to_correction(objects: Sequence[StoredObject], box_length: int) -> fusion.Co
 def load_examples(session: Session, *, setup: Setup, frames: Sequence[Frame]) -> list[Example]:
     evidence = load_evidence(session, setup=setup, frames=frames)
     objects = latest_objects(session, frame_ids=[frame.id for frame in frames])
-    return [
+    examples = [
         (evidence[frame.id], to_correction(objects[frame.id], setup.box_length)) for frame in frames
     ]
+    return as_taught(session, frames=frames, examples=examples)

@@ -13,6 +13,7 @@ from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.learning.examples import Example, load_examples
 from fuselabel.server.learning.models import CountChange, Learning, Lesson
 from fuselabel.server.projects.setup import Setup
+from fuselabel.server.review.ranks import is_unassessed, queue_for_review
 
 CHANGES_PER_COMPACTION = 500
 # Lets one job serve a run of submissions.
@@ -21,7 +22,7 @@ FOLLOW_DELAY_SECONDS = 2
 
 def learn_submission(session: Session, *, setup: Setup, frame: Frame, example: Example) -> None:
     """The frame must be locked."""
-    _replace_lessons(session, setup, {frame.id: example}, submissions=1)
+    _replace_lessons(session, setup, {frame.id: example}, 1, assess=is_unassessed(frame))
 
 
 def relearn(
@@ -29,18 +30,30 @@ def relearn(
 ) -> None:
     """Count checked frames again, after their detections or the bank changed. Lock them first.
 
-    The lesson of a rejected frame is taken back.
+    A rejected frame's lesson is taken back, and one that awaits review is assessed again.
     `submissions` is how many of them are newly checked, which brings the next refit nearer.
     """
     checked = [frame for frame in frames if frame.is_checked]
     by_frame: dict[int, Example | None] = dict.fromkeys(frame.id for frame in frames)
     examples = load_examples(session, setup=setup, frames=checked)
     by_frame |= {frame.id: example for frame, example in zip(checked, examples, strict=True)}
-    _replace_lessons(session, setup, by_frame, submissions=submissions)
+    for frame in frames:
+        queue_for_review(frame)
+    _replace_lessons(session, setup, by_frame, submissions, assess=any(map(is_unassessed, frames)))
+
+
+def request_assessment(session: Session, *, project_id: int) -> None:
+    """Call it before queueing a refit, which is the order in which these jobs are locked."""
+    enqueue(session, project_id=project_id, kind=JobKind.ASSESS, delay=FOLLOW_DELAY_SECONDS)
 
 
 def _replace_lessons(
-    session: Session, setup: Setup, examples: Mapping[int, Example | None], *, submissions: int
+    session: Session,
+    setup: Setup,
+    examples: Mapping[int, Example | None],
+    submissions: int,
+    *,
+    assess: bool,
 ) -> None:
     tallies = {
         frame_id: fusion.tally(*example, setup.bank) if example else fusion.Tally()
@@ -54,12 +67,14 @@ def _replace_lessons(
         for i, tally in tallies.items()
     ]
     session.flush()
-    version = _append_change(session, setup, change.to_bytes(), submissions)
+    version = _append_change(session, setup, change.to_bytes(), submissions, assess)
     common = {"project_id": setup.id, "bank_version": setup.bank_version, "version": version}
     replace_rows(session, Lesson, [common | row for row in rows])
 
 
-def _append_change(session: Session, setup: Setup, change: bytes, submissions: int) -> int:
+def _append_change(
+    session: Session, setup: Setup, change: bytes, submissions: int, assess: bool
+) -> int:
     """Comes late in its transaction, as every submission to the project waits for this lock."""
     learning = session.execute(
         update(Learning)
@@ -73,6 +88,8 @@ def _append_change(session: Session, setup: Setup, change: bytes, submissions: i
     row = {"project_id": setup.id, "version": learning.counts_version, "tally": change}
     session.execute(insert(CountChange), row)
     enqueue(session, project_id=setup.id, kind=JobKind.SCORE, delay=FOLLOW_DELAY_SECONDS)
+    if assess:
+        request_assessment(session, project_id=setup.id)
     if learning.bank_version != setup.bank_version:
         # The bank changed under this transaction, and its recount may have passed this frame by.
         enqueue(session, project_id=setup.id, kind=JobKind.RECOUNT)

@@ -9,7 +9,8 @@ from fuselabel import fusion
 from fuselabel.server.cues.service import prepare_cues
 from fuselabel.server.database.connection import Database
 from fuselabel.server.database.dialects import upsert
-from fuselabel.server.frames.models import Frame, FrameStatus
+from fuselabel.server.frames.models import IS_CHECKED, Frame, FrameStatus
+from fuselabel.server.imports.teaching import TEACHES
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.models import Revision
@@ -31,7 +32,7 @@ def refit(database: Database, project_id: int) -> None:
         frames = session.scalars(
             select(Frame)
             .join(Revision, IS_LATEST)
-            .where(Revision.project_id == project_id)
+            .where(Revision.project_id == project_id, IS_CHECKED, TEACHES)
             .order_by(Revision.id.desc())
             .limit(fusion.FIT_WINDOW)
         ).all()[::-1]

@@ -9,6 +9,8 @@ from fuselabel.server.rounds.models import Round, RoundState
 from fuselabel.server.rounds.picking import read_project
 from fuselabel.server.rounds.schemas import RoundSettings
 from fuselabel.server.rounds.service import store_picks
+from fuselabel.server.webhooks.events import Event
+from fuselabel.server.webhooks.milestones import announce_round
 
 IS_COMPUTING = Round.state == RoundState.COMPUTING
 
@@ -49,5 +51,6 @@ def compute_round(
         with database.write() as session:
             if current := session.scalar(select(Round).where(unfinished).with_for_update()):
                 store_picks(session, entry=current, picks=picks, outcome=picker.outcome)
+                announce_round(session, entry=current, event=Event.ROUND_PICKED)
     except Exception as error:
         record(state=RoundState.FAILED, message=describe_failure(error))

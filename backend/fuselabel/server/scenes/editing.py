@@ -14,9 +14,9 @@ from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.leases import find_in_a_scene, lock_scene
-from fuselabel.server.labelling.models import Draft, Proposal
-from fuselabel.server.labelling.submit import append_revisions
-from fuselabel.server.learning.lessons import relearn
+from fuselabel.server.labelling.models import Draft, Proposal, RevisionKind
+from fuselabel.server.labelling.submit import Signature, append_revisions
+from fuselabel.server.learning.lessons import relearn, request_assessment
 from fuselabel.server.projects.setup import Setup, load_setup
 from fuselabel.server.scenes import changes, schemas
 from fuselabel.server.scenes.interpolation import as_proposed
@@ -170,13 +170,13 @@ def _change_interpolated(
 def _revise(
     session: Session, plan: Plan, setup: Setup, scene: Scene, user_id: int, digest: bytes
 ) -> None:
+    signature = Signature(user_id, digest, RevisionKind.TRACK_EDIT)
     for batch in in_batches(session, plan.checked):
         changed: dict[Frame, Any] = {f: plan.change(f.id, old) for f, old in batch.items()}
-        append_revisions(
-            session, setup=setup, scene=scene, user_id=user_id, digest=digest, objects=changed
-        )
+        append_revisions(session, setup=setup, scene=scene, signature=signature, objects=changed)
         # The counts know nothing of tracks.
         if not isinstance(plan.change, changes.Renumbering):
             relearn(session, setup=setup, frames=list(batch))
     if plan.checked:
+        request_assessment(session, project_id=setup.id)
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT, delay=REFIT_DELAY_SECONDS)

@@ -3,20 +3,21 @@
 import math
 import uuid
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session, defer
 
 from fuselabel.geometry import CUBOID, match_boxes
 from fuselabel.geometry.cameras import move_cuboids
 from fuselabel.server.frames.models import Frame
-from fuselabel.server.labelling.models import Origin
+from fuselabel.server.labelling.models import Origin, StoredObject
 from fuselabel.server.labelling.schemas import ProposedObject
-from fuselabel.server.scenes.models import Sighting
+from fuselabel.server.scenes.models import Scene, Sighting
 from fuselabel.server.scenes.neighbours import here_from_there
-from fuselabel.server.scenes.order import rising
+from fuselabel.server.scenes.order import SCENE_ORDER, rising
 
 
 class TrackBox(NamedTuple):
@@ -87,6 +88,28 @@ def interpolated_boxes(session: Session, *, frame_ids: Sequence[int]) -> dict[in
     for frame_id, *values in session.execute(query.order_by(Sighting.track)):
         found[frame_id].append(TrackBox._make(values))
     return found
+
+
+def drop_interpolated_from(
+    session: Session, *, scene: Scene, frame: Frame, objects: Sequence[StoredObject]
+) -> list[Frame]:
+    """Remove the waiting boxes from this frame to the next keyframes, and return their frames."""
+    affected: list[Frame] = []
+    anchors = {entry.get("track") for entry in objects if entry["origin"] != Origin.INTERPOLATED}
+    waits = Sighting.interpolated_box.is_not(None)
+    in_scene = Sighting.scene_id == scene.id
+    filled = select(Sighting.track).where(in_scene, Sighting.track.in_(anchors - {None}), waits)
+    for track in session.scalars(filled.distinct()).all():
+        of_track = (in_scene, Sighting.track == track)
+        query = select(Frame, Sighting.keyframe).join(Sighting).options(defer(Frame.preview))
+        lane = session.execute(query.where(*of_track).order_by(*SCENE_ORDER)).all()
+        step = [one for one, _ in lane].index(frame)
+        for side in (lane[:step][::-1], lane[step + 1 :]):
+            stretch = [one for one, _ in takewhile(lambda row: not row.keyframe, side)]
+            on_stretch = Sighting.frame_id.in_([one.id for one in stretch])
+            session.execute(delete(Sighting).where(*of_track, waits, on_stretch))
+            affected += stretch
+    return affected
 
 
 def overlay(frame_id: int, shown: list[ProposedObject], boxes: Sequence[TrackBox]) -> None:

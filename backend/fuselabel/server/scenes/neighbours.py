@@ -55,6 +55,13 @@ def window_of(session: Session, *, frame: Frame) -> list[Frame]:
     return [*before, frame, *frames_beside(session, frame=frame, count=fusion.FRAMES_AFTER)]
 
 
+def frames_around(session: Session, *, frame: Frame) -> list[Frame]:
+    """The frames that this one is a neighbour of, and those that are its own."""
+    reach = max(fusion.FRAMES_BEFORE, fusion.FRAMES_AFTER)
+    before = frames_beside(session, frame=frame, count=-reach)
+    return [*before, frame, *frames_beside(session, frame=frame, count=reach)]
+
+
 def load_windows(session: Session, *, frames: Sequence[Frame]) -> Windows:
     """As `window_of`, in a few queries for each scene. Lone frames are left out."""
     scenes = defaultdict(list)
@@ -89,7 +96,7 @@ def with_neighbours(
     frames = {frame.id: frame for window in windows.values() for frame in window}
     others = [frame for frame in frames.values() if frame.id not in evidence]
     seen = {**load_raw_evidence(session, setup=setup, frames=others), **evidence}
-    stored = latest_objects(session, frame_ids=[frame.id for frame in others if frame.revision])
+    stored = latest_objects(session, frame_ids=[frame.id for frame in others if frame.is_checked])
     checked = {i: to_correction(objects, setup.box_length) for i, objects in stored.items()}
     checked |= corrections
     joined = dict(evidence)

@@ -31,7 +31,7 @@ class Plan:
     track: int
     """Its number afterwards."""
     checked: list[Frame]
-    """Those whose last revision changes."""
+    """Those whose last revision changes. A rejected one stays rejected."""
     unchecked: list[Frame]
     drafts: dict[int, Draft]
     """By frame id, the editor's own on every frame in reach, whether or not they change."""
@@ -129,7 +129,7 @@ def _check_apart(edit: schemas.Merge, lane: Sequence[Sighted], other: Sequence[S
 def _filling(
     session: Session, edit: schemas.Interpolate, lane: Sequence[Sighted], drafts: dict[int, Draft]
 ) -> tuple[changes.Filling, list[Frame]]:
-    placed = [one for one in lane if one.source != "interpolated" and one.in_draft is not False]
+    placed = [o for o in lane if o.source in ("checked", "draft") and o.in_draft is not False]
     if len(placed) < 2:
         # Its keyframes are gone, and what was interpolated between them goes too.
         if any(one.source == "interpolated" for one in lane):
@@ -139,7 +139,7 @@ def _filling(
     keys = [
         one.frame
         for one in placed
-        if one.keyframe or one in ends or (edit.keep_checked and one.frame.revision)
+        if one.keyframe or one in ends or (edit.keep_checked and one.frame.is_checked)
     ]
     span = session.scalars(select(Frame).where(from_to(keys[0], keys[-1])).order_by(*SCENE_ORDER))
     frames = list(span)
@@ -151,7 +151,7 @@ def _filling(
             start, end = (_box_on(session, key, edit.track, drafts) for key in (first, last))
             boxes = interpolate(stretch, start.box, end.box)
             for frame, box in zip(stretch[1:-1], boxes, strict=True):
-                if not (edit.keep_checked and frame.revision):
+                if not frame.revision or (frame.is_checked and not edit.keep_checked):
                     filling.boxes[frame.id] = start._replace(box=box)
                     filled.append(frame)
     return filling, filled

@@ -9,7 +9,7 @@ from fuselabel.server.frames.rig import Camera
 from fuselabel.server.labelling.schemas import Labelled, Track
 from fuselabel.worker_protocol import MAX_COORDINATE
 
-LaneSource = Literal["checked", "draft", "interpolated"]
+LaneSource = Literal["checked", "draft", "interpolated", "rejected"]
 SIZE_LAYOUTS = {4: "[width, height]", 7: "[length, width, height]"}
 
 

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, defer
 
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import read_boxes
+from fuselabel.server.labelling.blind import is_withheld
 from fuselabel.server.labelling.leases import find_in_a_scene
 from fuselabel.server.labelling.models import Draft, Proposal
 from fuselabel.server.labelling.revisions import latest_objects
@@ -32,7 +33,7 @@ class Sighted(NamedTuple):
     @property
     def is_stored(self) -> bool:
         """In a revision or a draft, and so not for an edit to drop."""
-        return self.source == "checked" or bool(self.in_draft)
+        return self.source in ("checked", "rejected") or bool(self.in_draft)
 
 
 def find_in_scene(session: Session, *, frame_id: int) -> tuple[Frame, Scene]:
@@ -60,10 +61,11 @@ def own_drafts(session: Session, *, frame: Frame, user_id: int) -> dict[int, Dra
 
 def play(session: Session, *, first: Frame, count: int, user_id: int) -> list[schemas.PlayedFrame]:
     frames = [first, *frames_beside(session, frame=first, count=count - 1)]
-    box_length = load_setup(session, project_id=first.project_id).box_length
+    setup = load_setup(session, project_id=first.project_id)
     unchecked = [frame.id for frame in frames if not frame.revision]
-    opened = select(Proposal.frame_id, Proposal.shown).where(Proposal.frame_id.in_(unchecked))
-    proposals = dict(session.execute(opened).all())
+    opened = select(Proposal.frame_id, Proposal.shown, Proposal.blind)
+    rows = session.execute(opened.where(Proposal.frame_id.in_(unchecked))).all()
+    proposals, blind = {row[0]: row.shown for row in rows}, {row[0]: row.blind for row in rows}
     interpolated = interpolated_boxes(session, frame_ids=unchecked)
     checked = latest_objects(session, frame_ids=[frame.id for frame in frames if frame.revision])
     drafts = own_drafts(session, frame=first, user_id=user_id)
@@ -73,7 +75,10 @@ def play(session: Session, *, first: Frame, count: int, user_id: int) -> list[sc
             return drafts[frame.id].objects
         if frame.revision:
             return checked[frame.id]
-        fused: list[Any] = proposals.get(frame.id) or read_boxes(frame.preview or b"", box_length)
+        if is_withheld(setup, frame, opened_blind=blind.get(frame.id)):
+            return []
+        preview = frame.preview or b""
+        fused: list[Any] = proposals.get(frame.id) or read_boxes(preview, setup.box_length)
         for new in interpolated[frame.id]:
             if (row := row_to_replace(fused, new)) is not None:
                 del fused[row]
@@ -129,7 +134,7 @@ def follow_track(
     lane = {
         frame.id: Sighted(
             frame,
-            "checked" if frame.revision else "interpolated",
+            "checked" if frame.is_checked else "rejected" if frame.revision else "interpolated",
             keyframe,
             False if frame.id in drafts else None,
         )

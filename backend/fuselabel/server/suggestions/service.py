@@ -7,8 +7,10 @@ from fuselabel.fusion.naming import name_object, voices_under, without_floors
 from fuselabel.server.box_checks import check_boxes
 from fuselabel.server.database.connection import process_cache
 from fuselabel.server.detectors.evidence import load_raw_evidence
-from fuselabel.server.frames.models import Frame
+from fuselabel.server.frames.models import IS_CHECKED, Frame
+from fuselabel.server.labelling.blind import is_withheld
 from fuselabel.server.labelling.leases import lock_frame
+from fuselabel.server.labelling.models import Proposal
 from fuselabel.server.labelling.revisions import latest_objects
 from fuselabel.server.learning.examples import to_correction
 from fuselabel.server.learning.knowledge import current_knowledge
@@ -24,6 +26,9 @@ def suggest_class(session: Session, *, frame_id: int, drawn: DrawnBox) -> Sugges
     frame = lock_frame(session, frame_id=frame_id)
     setup = load_setup(session, project_id=frame.project_id)
     check_boxes([drawn.box], setup.box_length, "drawn")
+    opened_blind = session.scalar(select(Proposal.blind).where(Proposal.frame_id == frame_id))
+    if is_withheld(setup, frame, opened_blind=opened_blind):
+        return Suggestion(classes=[], pending=False, error=None)
     evidence = load_raw_evidence(session, setup=setup, frames=[frame])[frame_id]
     crop = request_crop(session, frame=frame, drawn=drawn) if setup.classifiers else None
     settings = setup.project.fusion
@@ -55,7 +60,7 @@ def _crop_counts(session: Session, setup: Setup) -> fusion.Counts:
     rows = session.execute(
         select(Crop, Frame)
         .join(Frame)
-        .where(Crop.project_id == setup.id, Crop.answers.is_not(None), Frame.revision > 0)
+        .where(Crop.project_id == setup.id, Crop.answers.is_not(None), IS_CHECKED)
         .order_by(Crop.id.desc())
         .limit(CROPS_LEARNED_FROM)
     ).all()

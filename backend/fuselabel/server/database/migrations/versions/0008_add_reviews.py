@@ -92,6 +92,11 @@ def _queue_for_review() -> None:
             WHERE frame_id = frames.id AND kind <> 'track_edit' ORDER BY number DESC LIMIT 1
         ) WHERE status = 'done'"""
     )
+    op.execute(
+        """INSERT INTO jobs (project_id, kind, queue, priority, state, attempts, due_at)
+        SELECT DISTINCT project_id, 'assess', 'fusion', 4, 'queued', 0, 0 FROM frames
+        WHERE status = 'done'"""
+    )
 
 
 def _partial(name: str, columns: list[str | sa.TextClause], where: str) -> None:
