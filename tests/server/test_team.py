@@ -68,7 +68,7 @@ def test_an_expired_or_withdrawn_invitation_opens_nothing(server, api, project, 
     assert accept(client(), expired).status_code == 404
 
 
-@pytest.mark.parametrize("name", ["admin", "ADMIN", "ａｄｍｉｎ"])
+@pytest.mark.parametrize("name", ["admin", "ADMIN", "\N{FULLWIDTH LATIN SMALL LETTER A}dmin"])
 def test_an_invitation_cannot_take_over_an_existing_name(project, member, client, name):
     link, browser = invite(member(project, "lead"), project), client()
     assert accept(browser, link, name).status_code == 409
