@@ -6,9 +6,11 @@ NPM := PATH="$(BIN):$$PATH" npm --prefix frontend
 PIP_INSTALL := "$(BIN)/pip" install --constraint constraints.txt
 PAGE := backend/fuselabel/server/static/index.html
 MMDET3D_PYTHON := $(or $(FUSELABEL_MMDET3D_PYTHON),$(VENV)/mmdet3d/bin/python)
+SEAWEEDFS := $(or $(FUSELABEL_TEST_SEAWEEDFS),$(VENV)/seaweedfs/bin/weed)
+LABEL_STUDIO := $(VENV)/label-studio
 FRONTEND_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
 
-.PHONY: up test test-slow test-mmdet3d lint format frontend api-types wheel system-packages
+.PHONY: up test test-slow test-mmdet3d bench lint format frontend api-types wheel system-packages
 
 # IMAGES is read from the environment, so that any folder name survives the shell.
 override IMAGES := $(value IMAGES)
@@ -23,11 +25,17 @@ test: .venv/.dev $(PAGE) system-packages
 	$(NPM) test
 	"$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
-test-slow: .venv/.dev $(PAGE) system-packages $(MMDET3D_PYTHON)
+test-slow: .venv/.dev $(PAGE) system-packages $(MMDET3D_PYTHON) $(SEAWEEDFS)
 	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow
 
 test-mmdet3d: .venv/.dev $(MMDET3D_PYTHON)
 	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow tests/mmdet3d
+
+bench: .venv/.dev $(PAGE) system-packages $(LABEL_STUDIO)/bin/uwsgi
+	"$(BIN)/python" -m benchmarks.server.beside --label-studio "$(LABEL_STUDIO)"
+	"$(BIN)/python" -m benchmarks.server.growth
+	"$(BIN)/python" -m benchmarks.editor_speed
+	"$(BIN)/python" -m benchmarks.exchange_speed
 
 lint: .venv/.dev frontend/node_modules/.package-lock.json
 	"$(BIN)/ruff" check .
@@ -63,6 +71,13 @@ system-packages:
 
 $(VENV)/mmdet3d/bin/python: | .venv/bin/pip
 	tools/install_mmdet3d.sh "$(VENV)/mmdet3d" || { rm -rf "$(VENV)/mmdet3d"; exit 1; }
+
+$(VENV)/seaweedfs/bin/weed: | .venv/bin/pip
+	tools/install_seaweedfs.sh "$(VENV)/seaweedfs" || { rm -rf "$(VENV)/seaweedfs"; exit 1; }
+
+$(LABEL_STUDIO)/bin/uwsgi: | .venv/bin/pip
+	$(PYTHON) -m venv "$(LABEL_STUDIO)"
+	"$(LABEL_STUDIO)/bin/pip" install label-studio==1.23.2 pyuwsgi
 
 .venv/.dev: pyproject.toml constraints.txt .venv/.run
 	$(PIP_INSTALL) --editable ".[dev,s3,yolo]"

@@ -16,6 +16,7 @@ from fuselabel.server.detectors.rigs import rig_of
 from fuselabel.server.detectors.schemas import DetectorOut, NewDetector
 from fuselabel.server.detectors.versions import add_loaded_model
 from fuselabel.server.frames.models import Frame
+from fuselabel.server.media.reading import read_original
 from fuselabel.server.projects.service import find_project
 from fuselabel.server.projects.setup import Setup, load_setup
 from fuselabel_workers.crops.classifiers import load_classifier
@@ -105,7 +106,8 @@ def _try_on(
     server: Server, model: Detector | ScanDetector, frame: Frame, rig: protocol.Rig | None
 ) -> str:
     def read(media_id: str) -> bytes:
-        return server.media.path(media_id, "original").read_bytes()
+        with server.database.read() as session:
+            return read_original(session, media_id)
 
     work = protocol.FrameWork(0, frame.media_id, [0], rig)
     [(_, [result])] = detect_frames({0: model}, iter([work]), read)

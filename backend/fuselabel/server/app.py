@@ -20,6 +20,7 @@ from fuselabel.server.jobs import worker_routes
 from fuselabel.server.labelling import routes as labelling
 from fuselabel.server.media import routes as media
 from fuselabel.server.operations import routes as operations
+from fuselabel.server.operations.observer import observe
 from fuselabel.server.projects import routes as projects
 from fuselabel.server.pruning import routes as pruning
 from fuselabel.server.review import routes as review
@@ -30,6 +31,7 @@ from fuselabel.server.team import routes as team
 from fuselabel.server.web.errors import Problem, handle_errors
 from fuselabel.server.web.guard import Guard
 from fuselabel.server.web.pages import Pages
+from fuselabel.server.web.reference import describe_api
 from fuselabel.server.webhooks import routes as webhooks
 
 FEATURES = (
@@ -75,6 +77,7 @@ def create_api() -> FastAPI:
     for feature in FEATURES:
         app.include_router(feature.router, prefix="/api")
     app.include_router(worker_routes.router, prefix="/api/worker", include_in_schema=False)
+    describe_api(app)
     return app
 
 
@@ -84,4 +87,5 @@ def create_app(server: Server) -> FastAPI:
     app.mount("/", GZipMiddleware(Pages(), compresslevel=5))
     handle_errors(app)
     app.add_middleware(Guard, server=server)
+    observe(app, server)
     return app

@@ -17,6 +17,7 @@ from fuselabel.server.frames.statistics import frames_added
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.projects.setup import Setup, load_setup, lock_project
+from fuselabel.server.review.assignment import assignees_of
 from fuselabel.server.team.media import admit
 from fuselabel.server.webhooks.milestones import frames_pushed
 
@@ -60,6 +61,8 @@ def _create(session: Session, setup: Setup, frames: Sequence[CheckedFrame]) -> d
     if not frames:
         return {}
     status = FrameStatus.DETECTING if setup.runs_models else FrameStatus.TODO
+    scenes = {frame.pushed.scene for frame in frames if frame.pushed.scene}
+    assignees = assignees_of(session, project_id=setup.id, scenes=scenes)
     rows = [
         {
             "project_id": setup.id,
@@ -72,6 +75,7 @@ def _create(session: Session, setup: Setup, frames: Sequence[CheckedFrame]) -> d
             "timestamp": frame.pushed.timestamp,
             "extra": frame.pushed.metadata,
             "status": status,
+            "assigned_to": assignees.get(frame.pushed.scene or ""),
             **frame.rig,
         }
         for frame in frames

@@ -11,6 +11,7 @@ from fuselabel.server.frames.filters import conditions_of
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import count_boxes, read_boxes
 from fuselabel.server.frames.schemas import FrameCounts, FrameQuery, FrameSummary
+from fuselabel.server.labelling.blind import is_blind
 from fuselabel.server.media.models import Media
 from fuselabel.server.projects.setup import Setup, load_setup
 
@@ -54,6 +55,8 @@ def list_frames(session: Session, *, project_id: int, query: FrameQuery) -> Page
 def _summary(setup: Setup, frame: Any, bounds: list[float] | None, boxes: bool) -> FrameSummary:
     summary: FrameSummary = frame._asdict()
     preview = frame.preview
+    if is_blind(setup, frame):
+        preview, summary["flagged_count"] = None, 0
     summary["bounds"] = bounds
     summary["object_count"] = None if preview is None else count_boxes(preview, setup.box_length)
     if boxes:

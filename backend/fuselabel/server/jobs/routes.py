@@ -8,5 +8,6 @@ router = APIRouter(tags=["status"])
 
 @router.get("/projects/{project_id}/progress")
 def get_progress(project_id: PathId, server: CurrentServer) -> Progress:
+    """Frames by status, the detection queue and the workers. Large counts may be seconds old."""
     with server.database.snapshot() as session:
         return measure_progress(session, project_id=project_id)

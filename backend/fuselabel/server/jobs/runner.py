@@ -12,6 +12,7 @@ from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.labelling.proposals import preview_frames
 from fuselabel.server.learning.tasks import compact, recount, refit
 from fuselabel.server.pruning.tasks import estimate_pruning, watch_bank
+from fuselabel.server.review.tasks import assess_frames
 from fuselabel.server.rounds.tasks import compute_rounds
 from fuselabel.server.webhooks.tasks import deliver_events
 
@@ -28,6 +29,7 @@ TASKS: dict[str, Callable[[Database, int], None]] = {
     JobKind.WATCH: watch_bank,
     JobKind.ESTIMATE: estimate_pruning,
     JobKind.ANALYSE: renew_statistics,
+    JobKind.ASSESS: assess_frames,
     JobKind.DELIVER: deliver_events,
 }
 
