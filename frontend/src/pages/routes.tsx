@@ -12,10 +12,14 @@ const settings: RouteObject[] = [
   { path: "classes", ...page("Classes", () => import("./settings/Classes")) },
   { path: "detectors", ...page("Detectors", () => import("./settings/Detectors")) },
   { path: "fusion", ...page("Fusion", () => import("./settings/Fusion")) },
+  { path: "review", ...page("BlindShare", () => import("./review/BlindShare")) },
+  { path: "webhooks", ...page("Webhooks", () => import("./webhooks/Webhooks")) },
 ];
 
 const project: RouteObject[] = [
   { index: true, ...page("FramesPage", () => import("./frames/FramesPage")) },
+  { path: "review", ...page("ReviewPage", () => import("./review/ReviewPage")) },
+  { path: "pruning", ...page("PruningPage", () => import("./pruning/PruningPage")) },
   { path: "explore", ...page("ExplorePage", () => import("./explore/ExplorePage")) },
   { path: "rounds/:number?", ...page("RoundsPage", () => import("./explore/rounds/RoundsPage")) },
   { path: "insights", ...page("InsightsPage", () => import("./insights/InsightsPage")) },

@@ -20,7 +20,7 @@ export const doneText = ({ done, total }: Schemas["FrameCounts"]) =>
 export function StatusBar({ frames }: { frames: Schemas["FrameCounts"] }) {
   return (
     <Progress.Root size={6} transitionDuration={300}>
-      {(["done", "started", "skipped"] as const).map((status) => (
+      {(["done", "rejected", "started", "skipped"] as const).map((status) => (
         <Progress.Section
           key={status}
           aria-label={STATUSES[status].label}

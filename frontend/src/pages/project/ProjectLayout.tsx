@@ -3,6 +3,7 @@ import { useThrottledValue } from "@mantine/hooks";
 import {
   IconChartDots3,
   IconChartGridDots,
+  IconChecks,
   IconCloudOff,
   IconDownload,
   IconLayoutGrid,
@@ -31,6 +32,7 @@ import { can, type Role } from "../common/roles";
 import { Pending } from "../common/states";
 import { doneText, StatusBar } from "../common/statuses";
 import { count } from "../common/text";
+import { PruneBanner } from "../pruning/PruneBanner";
 import { PhotoPicker, WindowDrop } from "../upload/PhotoDrop";
 import { NOUNS, type Photo } from "../upload/pick";
 import { addPhotos, useUploads } from "../upload/uploads";
@@ -41,9 +43,11 @@ import css from "./project.module.css";
 /** Who may open each part of a project. One with no icon has no tab. */
 const PARTS: { path: string; label: string; role: Role; icon?: Icon }[] = [
   { path: "", label: "Frames", role: "annotator", icon: IconLayoutGrid },
+  { path: "review", label: "Review", role: "reviewer", icon: IconChecks },
   { path: "explore", label: "Explore", role: "reviewer", icon: IconChartDots3 },
   { path: "rounds", label: "Rounds", role: "reviewer", icon: IconStack2 },
   { path: "insights", label: "Insights", role: "reviewer", icon: IconChartGridDots },
+  { path: "pruning", label: "Pruning", role: "lead" },
   { path: "settings", label: "Settings", role: "lead", icon: IconSettings },
 ];
 
@@ -79,6 +83,7 @@ export function ProjectLayout() {
           {error.message} What you see may be out of date; the page keeps trying.
         </Alert>
       )}
+      {can(project.data, "lead") && <PruneBanner project={project.data} />}
       {open.some(({ path }) => path === here.toLowerCase()) ? (
         <Outlet context={context} />
       ) : (

@@ -12,6 +12,8 @@ const SECTIONS = {
   Classes: "classes",
   Detectors: "detectors",
   Fusion: "fusion",
+  Review: "review",
+  Webhooks: "webhooks",
 };
 
 export function SettingsLayout() {
