@@ -34,6 +34,7 @@ class Binary(Response):
 
 @router.get("/map")
 def get_map(project_id: PathId, server: CurrentServer) -> MapOut:
+    """The latest map's summary, and whether a new one is being drawn."""
     with server.database.snapshot() as session:
         return maps.describe_map(session, project_id=project_id)
 
@@ -48,6 +49,7 @@ def draw_map(project_id: PathId, body: MapRequest, server: CurrentServer) -> Map
 
 @router.get("/map/points", response_class=Binary)
 def get_map_points(project_id: PathId, server: CurrentServer, version: Version = None) -> Binary:
+    """The map's points as packed columns, in the form that the Explore page reads."""
     with server.database.snapshot() as session:
         packed = maps.packed_points(session, project_id=project_id, version=version)
     kept = {"Cache-Control": "private, max-age=31536000, immutable"} if version else {}

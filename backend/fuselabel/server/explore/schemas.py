@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from fuselabel.server.embeddings.texts import MAX_TEXT_LENGTH
+from fuselabel.server.examples import example
 from fuselabel.server.fields import MAX_BIG_ID, Id, Number, StrictModel
 from fuselabel.server.frames.models import FrameStatus
 
@@ -19,6 +20,8 @@ class ImageKey(StrictModel):
 
 
 class ImageKeys(StrictModel):
+    model_config = example(images=[{"frame_id": 12, "camera": 0}])
+
     images: list[ImageKey] = Field(max_length=MAX_IMAGES)
 
 
@@ -35,6 +38,8 @@ class ImageOut(BaseModel):
 
 
 class Search(StrictModel):
+    model_config = example(text="a cyclist at night", limit=20)
+
     text: Annotated[str, Field(max_length=MAX_TEXT_LENGTH)] | None = None
     like: ImageKey | None = None
     limit: int = Field(100, ge=1, le=MAX_IMAGES)
@@ -47,6 +52,8 @@ class Found(BaseModel):
 
 
 class MapRequest(StrictModel):
+    model_config = example(threshold=0.3)
+
     threshold: Threshold | None = Field(None, description="Null takes it from the data")
 
 

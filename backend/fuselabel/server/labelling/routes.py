@@ -70,6 +70,7 @@ def open_frame(frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller
 def save_draft(
     frame_id: PathBigId, body: DraftIn, server: CurrentServer, caller: CurrentCaller
 ) -> DraftSaved:
+    """Keep unfinished work. A draft is yours alone, and teaches nothing until it is submitted."""
     with server.database.write() as session:
         version = drafts.save_draft(session, frame_id=frame_id, user_id=caller.id, new=body)
         return DraftSaved(version=version)
@@ -82,6 +83,7 @@ def discard_draft(
     server: CurrentServer,
     caller: CurrentCaller,
 ) -> None:
+    """Throw away your draft of this frame."""
     with server.database.write() as session:
         drafts.discard_draft(session, frame_id=frame_id, user_id=caller.id, seen=seen)
 
@@ -98,6 +100,7 @@ def renew_lease(frame_id: PathBigId, server: CurrentServer, caller: CurrentCalle
 
 @router.post("/frames/{frame_id}/release", status_code=204)
 def release_frame(frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller) -> None:
+    """Give up your lease, so that the frame goes back to the queue. Your draft is kept."""
     with server.database.write() as session:
         leases.release(session, frame_id=frame_id, user_id=caller.id)
 

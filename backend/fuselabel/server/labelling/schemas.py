@@ -4,6 +4,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field, StrictBool, StringConstraints
 from typing_extensions import TypedDict
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import MAX_BIG_ID, MAX_OBJECTS, Box, Id, Name, Number, StrictModel
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.rig import Camera
@@ -46,6 +47,11 @@ class ObjectIn(Labelled):
     )
 
 
+EXAMPLE_OBJECTS = [
+    {"id": "0b9d6c1e-5a52-4c0e-9d0b-7f3a2c8e4d11", "label": "car", "box": [40, 300, 180, 400]}
+]
+
+
 class Save(StrictModel):
     base_revision: Id
     objects: list[ObjectIn] = Field(max_length=MAX_OBJECTS)
@@ -59,6 +65,8 @@ class SeenDraft(StrictModel):
 
 
 class Submission(Save, SeenDraft):
+    model_config = example(base_revision=0, objects=EXAMPLE_OBJECTS)
+
     active_seconds: ActiveSeconds = None
     looked_at: list[UUID] | None = Field(
         None,
@@ -68,6 +76,14 @@ class Submission(Save, SeenDraft):
 
 
 class DraftIn(Save):
+    model_config = example(
+        base_revision=0,
+        objects=EXAMPLE_OBJECTS,
+        base_version=0,
+        writer="6f1c2a90-3b7e-4d55-8a21-c4e9b0d7f362",
+        sequence=1,
+    )
+
     base_version: Id = Field(description="The version of the draft that this one builds on, or 0")
     writer: UUID = Field(description="One per tab; a writer may always replace its own draft")
     sequence: int = Field(ge=0, le=MAX_BIG_ID, description="Rises with each of the writer's saves")

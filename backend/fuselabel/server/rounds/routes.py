@@ -25,6 +25,7 @@ router = APIRouter(prefix="/projects/{project_id}", tags=["rounds"])
 
 @router.get("/selection")
 def get_selection(project_id: PathId, server: CurrentServer) -> SelectionOut:
+    """How many frames and scenes a round could still pick."""
     with server.database.read() as session:
         return listing.describe_selection(session, project_id=project_id)
 
@@ -33,6 +34,7 @@ def get_selection(project_id: PathId, server: CurrentServer) -> SelectionOut:
 def change_selection(
     project_id: PathId, body: SelectionChange, server: CurrentServer
 ) -> SelectionOut:
+    """Choose whether models run on every frame, or only on those that a round has picked."""
     with server.database.write() as session:
         set_limited(session, project_id=project_id, limited=body.detect_selected_only)
     return get_selection(project_id, server)
@@ -55,12 +57,14 @@ def queue_frames(project_id: PathId, body: ChosenFrames, server: CurrentServer) 
 
 @router.get("/rounds")
 def list_rounds(project_id: PathId, server: CurrentServer) -> list[RoundOut]:
+    """The project's rounds, each with its state and progress."""
     with server.database.snapshot() as session:
         return listing.list_rounds(session, project_id=project_id)
 
 
 @router.get("/rounds/{number}")
 def get_round(project_id: PathId, number: PathId, server: CurrentServer) -> RoundOut:
+    """A round's state, settings and progress."""
     with server.database.snapshot() as session:
         return listing.describe_round(session, project_id=project_id, number=number)
 
@@ -74,6 +78,7 @@ def list_picks(
     cursor: Cursor = "",
     limit: Limit = 100,
 ) -> Page[ImageOut]:
+    """The frames that the round picked, in its order."""
     with server.database.read() as session:
         entry = service.find_round(session, project_id=project_id, number=number)
         return listing.list_picks(
@@ -83,6 +88,7 @@ def list_picks(
 
 @router.get("/rounds/{number}/balance")
 def get_balance(project_id: PathId, number: PathId, server: CurrentServer) -> list[ClassBalance]:
+    """How often each class occurs in the round's picks, beside a random pick of that size."""
     with server.database.snapshot() as session:
         entry = service.find_round(session, project_id=project_id, number=number)
         return read_balance(session, entry=entry)
@@ -103,6 +109,7 @@ def apply_round(
 
 @router.post("/rounds/{number}/withdraw")
 def withdraw_round(project_id: PathId, number: PathId, server: CurrentServer) -> RoundOut:
+    """Take the round's frames back from the head of the queue. Their labels stay."""
     with server.database.write() as session:
         service.withdraw_round(session, project_id=project_id, number=number)
     return get_round(project_id, number, server)
@@ -110,6 +117,7 @@ def withdraw_round(project_id: PathId, number: PathId, server: CurrentServer) ->
 
 @router.delete("/rounds/{number}", status_code=204)
 def delete_round(project_id: PathId, number: PathId, server: CurrentServer) -> None:
+    """Forget a round. No frame or label is deleted."""
     with server.database.write() as session:
         service.delete_round(session, project_id=project_id, number=number)
 

@@ -2,6 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from fuselabel.server.examples import example
 from fuselabel.server.explore.schemas import Threshold
 from fuselabel.server.fields import MAX_BIG_ID, MAX_ID, ClassNames, Id, Name, Number, StrictModel
 from fuselabel.server.rounds.models import RoundState
@@ -37,10 +38,14 @@ class RoundSettings(StrictModel):
 
 
 class NewRound(RoundSettings):
+    model_config = example(name="First tenth", strategy="default", percent=10)
+
     name: Name | None = None
 
 
 class ChosenFrames(StrictModel):
+    model_config = example(frame_ids=[12, 40, 41], name="Night")
+
     frame_ids: list[Annotated[int, Field(ge=0, le=MAX_BIG_ID)]] = Field(
         min_length=1, max_length=MAX_CHOSEN_FRAMES
     )
@@ -90,6 +95,8 @@ class ClassBalance(BaseModel):
 
 
 class SelectionChange(StrictModel):
+    model_config = example(detect_selected_only=True)
+
     detect_selected_only: bool
 
 

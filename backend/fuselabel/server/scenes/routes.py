@@ -16,6 +16,7 @@ router = APIRouter(prefix="/frames/{frame_id}/scene", tags=["scenes"])
 
 @router.get("")
 def get_scene(frame_id: PathBigId, server: CurrentServer) -> schemas.SceneOut:
+    """The name of this frame's scene, and its frames in order with their statuses."""
     with server.database.read() as session:
         frame, scene = timeline.find_in_scene(session, frame_id=frame_id)
         return timeline.outline(session, frame=frame, scene=scene)
@@ -38,6 +39,7 @@ def play_scene(
 def list_tracks(
     frame_id: PathBigId, server: CurrentServer, caller: CurrentCaller
 ) -> list[schemas.TrackOut]:
+    """The scene's tracks, those in your own drafts included."""
     with server.database.snapshot() as session:
         frame, scene = timeline.find_in_scene(session, frame_id=frame_id)
         drafts = timeline.own_drafts(session, frame=frame, user_id=caller.id)

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import Id, Number, StrictModel
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.frames.rig import Camera
@@ -99,11 +100,15 @@ TrackEdit = Merge | Split | Relabel | Resize | Interpolate
 
 
 class EditRequest(StrictModel):
+    model_config = example(base_revision=1, edit={"kind": "merge", "track": 7, "into": 3})
+
     base_revision: Id = Field(description="Of the frame in the address")
     edit: TrackEdit = Field(discriminator="kind")
 
 
 class ConfirmedEdit(EditRequest):
+    model_config = example(base_revision=0, edit={"kind": "interpolate", "track": 3})
+
     confirmation: str | None = Field(
         None, max_length=64, description="From the preview. Needed to change checked frames"
     )
