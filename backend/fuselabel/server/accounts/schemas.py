@@ -1,4 +1,4 @@
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
@@ -9,15 +9,12 @@ from pydantic import (
     model_validator,
 )
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import Name, StrictModel
 
 MIN_PASSWORD = 10
 EXAMPLE_SECRET = "fl_dGhpcyBpcyBvbmx5IGFuIGV4YW1wbGUsIG5vIHNlY3J"
 EXAMPLE_PASSWORD = "four unrelated words here"
-
-
-def example(**body: Any) -> ConfigDict:
-    return ConfigDict(json_schema_extra={"examples": [body]})
 
 
 def _visible(name: str) -> str:

@@ -4,8 +4,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from fuselabel.fusion import FusionSettings
 from fuselabel.server.accounts.caller import Role
-from fuselabel.server.accounts.schemas import example
 from fuselabel.server.detectors.schemas import DetectorOut, NewDetector
+from fuselabel.server.examples import example
 from fuselabel.server.fields import MAX_DETECTORS, ClassNames, Name, StrictModel, check_distinct
 from fuselabel.server.frames.schemas import FrameCounts
 from fuselabel.server.media.models import Kind

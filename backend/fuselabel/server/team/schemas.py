@@ -12,8 +12,8 @@ from fuselabel.server.accounts.schemas import (
     NewPassword,
     Timestamp,
     UserName,
-    example,
 )
+from fuselabel.server.examples import example
 from fuselabel.server.fields import Name, StrictModel
 
 InvitedRole = Annotated[Role | None, Field(description="None for an administrator")]
