@@ -1,16 +1,17 @@
-"""The project that `fuselabel up FOLDER` creates or updates."""
+"""The project that `fuselabel up FOLDER` or `fuselabel index FOLDER` creates or updates."""
 
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
 from fuselabel.detector_specs import parse_spec
 from fuselabel.errors import InputError, describe
+from fuselabel.folder_frames import folder_name
 from fuselabel.server.detectors.bank import add_detector, reload_detector
 from fuselabel.server.detectors.schemas import NewDetector
-from fuselabel.server.frames.folders import Folder, find_folder_project, folder_key, folder_name
+from fuselabel.server.frames.folders import Folder, find_folder_project, folder_key
 from fuselabel.server.projects.classes import add_class
 from fuselabel.server.projects.schemas import NewClass, NewProject
-from fuselabel.server.projects.service import create_project
+from fuselabel.server.projects.service import create_project, find_project
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.settings import Settings
 
@@ -34,8 +35,13 @@ class FolderProject:
         except ValidationError as error:
             raise InputError(describe(error.errors())) from None
 
-    def create_or_update(self, session: Session, *, settings: Settings) -> int:
+    def create_or_update(
+        self, session: Session, *, settings: Settings, into: str | None = None
+    ) -> int:
+        """`into` names a project to use instead of the folder's own."""
         project_id = find_folder_project(session, folder=self.folder.path)
+        if into is not None:
+            project_id = find_project(session, name_or_id=into).id
         if project_id is None:
             key = folder_key(self.folder.path)
             return create_project(
@@ -48,8 +54,8 @@ class FolderProject:
         setup = load_setup(session, project_id=project_id)
         if setup.project.kind != self.wanted.kind:
             raise InputError(
-                f"{self.folder.path} now holds {self.wanted.kind} data, but its project is for "
-                f"{setup.project.kind} data. Move the new files to a folder of their own."
+                f"{self.folder.path} holds {self.wanted.kind} data, but its project is for "
+                f"{setup.project.kind} data. These files need a folder and a project of their own."
             )
         for name in self.wanted.classes if self.names_classes else ():
             if name not in setup.class_ids:

@@ -4,7 +4,8 @@ import sys
 import typer
 
 from fuselabel.cli import detector, rounds
-from fuselabel.cli.credentials import token
+from fuselabel.cli.backup import backup, restore
+from fuselabel.cli.credentials import recover, token
 from fuselabel.cli.detect import detect
 from fuselabel.cli.embedder import embedder
 from fuselabel.cli.exporting import export
@@ -12,7 +13,7 @@ from fuselabel.cli.importing import import_files
 from fuselabel.cli.replay import replay
 from fuselabel.cli.select import select
 from fuselabel.cli.serve import serve
-from fuselabel.cli.up import up
+from fuselabel.cli.up import index, up
 from fuselabel.cli.worker import worker
 from fuselabel.errors import FuselabelError
 
@@ -23,8 +24,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, serve, worker, detect, replay, embedder, select, export):
+for command in (up, index, token, recover, serve, worker, detect, replay, embedder, select, export):
     app.command()(command)
+app.command()(backup)
+app.command()(restore)
 app.command("import")(import_files)
 app.add_typer(detector.app, name="detector")
 app.add_typer(rounds.app, name="round")

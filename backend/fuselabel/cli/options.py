@@ -1,5 +1,7 @@
 """What the commands that open the server's storage share."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,18 +36,34 @@ def read_settings(data: Path | None, **chosen: Any) -> "Settings":
         raise InputError(describe(problems)) from None
 
 
-def open_server(settings: "Settings") -> "Server":
-    from sqlalchemy.exc import ArgumentError, OperationalError
+def take_data_dir(running: ExitStack, settings: "Settings") -> None:
+    from filelock import FileLock, Timeout
 
+    try:
+        running.enter_context(FileLock(settings.data_dir / "up.lock", timeout=0))
+    except Timeout:
+        raise InputError(f"A `fuselabel up` is already using {settings.data_dir}.") from None
+
+
+def open_server(settings: "Settings") -> "Server":
     from fuselabel.server.context import Server
 
     try:
-        return Server.open(settings)
+        with plain_storage_errors():
+            return Server.open(settings)
+    except OSError as error:
+        raise InputError(f"{settings.data_dir} cannot hold the data: {error.strerror}") from None
+
+
+@contextmanager
+def plain_storage_errors() -> Iterator[None]:
+    from sqlalchemy.exc import ArgumentError, OperationalError
+
+    try:
+        yield
     except ArgumentError:
         raise InputError(
             "FUSELABEL_DATABASE_URL should look like postgresql://user:password@host/database"
         ) from None
     except OperationalError as error:
-        raise InputError(f"The database cannot be opened: {error.orig}") from None
-    except OSError as error:
-        raise InputError(f"{settings.data_dir} cannot hold the data: {error.strerror}") from None
+        raise InputError(f"The database cannot be used: {error.orig}") from None

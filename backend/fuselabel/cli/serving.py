@@ -13,6 +13,7 @@ from fuselabel.errors import InputError
 from fuselabel.server.app import create_app
 from fuselabel.server.context import Server
 from fuselabel.server.jobs.dispatcher import Notify
+from fuselabel.server.operations.logs import configure_logging
 from fuselabel.server.settings import Settings
 
 
@@ -45,6 +46,10 @@ def run_http(server: Server, listener: socket.socket, on_ready: Callable[[], Non
             await super().startup(sockets)
             on_ready()
 
+    if server.media.bucket:
+        # Wrong keys should show now, and not at the first upload.
+        server.media.check()
+    configure_logging(server.settings)
     config = uvicorn.Config(
         create_app(server),
         log_config=None,

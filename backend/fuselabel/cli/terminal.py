@@ -1,4 +1,4 @@
-"""What `fuselabel up` prints while a folder is read and detected."""
+"""What `fuselabel up` and `fuselabel index` print while a folder is read and detected."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from rich.console import Console
+from rich.progress import Progress as Bar
 from rich.text import Text
 from sqlalchemy.exc import OperationalError
 
@@ -35,8 +36,8 @@ class Terminal:
         # File names come from anywhere, and must not steer the terminal.
         self.console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in text))
 
-    def report(self, batches: Iterator[FolderReport]) -> None:
-        """Read the folder to its end, and say what came of it."""
+    def report(self, batches: Iterator[FolderReport]) -> bool:
+        """Read the folder to its end, say what came of it, and return whether all went well."""
         assert self.folder
         if self.folder.lidar:
             self.say(f"Reading the folder as {self.folder.lidar.layout}.")
@@ -49,8 +50,9 @@ class Terminal:
                     self.say(f"Left out {error.name}: {error.message}")
                 for note in batch.notes:
                     self._say_once(note)
-        except (FuselabelError, OperationalError) as error:
-            self.say(f"Reading the folder stopped, with {self.folder.unread} files to go: {error}")
+        except (FuselabelError, OperationalError, OSError) as error:
+            cause = getattr(error, "orig", error)
+            self.say(f"Reading the folder stopped, with {self.folder.unread} files to go: {cause}")
         finally:
             self._reading = False
         self.say(
@@ -59,6 +61,16 @@ class Terminal:
         )
         if labelled:
             self.say(f"{labelled} came with labels and count as submitted; --no-labels stops that.")
+        return not (total.errors or self.folder.unread)
+
+    def with_progress_bar(self, batches: Iterator[FolderReport]) -> Iterator[FolderReport]:
+        assert self.folder
+        total = self.folder.unread
+        with Bar(console=self.console, transient=True, disable=not self.console.is_terminal) as bar:
+            reading = bar.add_task("Reading", total=total)
+            for batch in batches:
+                bar.update(reading, completed=total - self.folder.unread)
+                yield batch
 
     @contextmanager
     def following(self) -> Iterator[None]:

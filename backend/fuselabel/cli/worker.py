@@ -30,6 +30,7 @@ def worker(
     child: Annotated[bool, typer.Option("--child", hidden=True)] = False,
 ) -> None:
     """Run one worker process, fed through FUSELABEL_BROKER_URL."""
+    from fuselabel.server.operations.logs import configure_logging
     from fuselabel_workers import local_pool
 
     if child:
@@ -37,6 +38,7 @@ def worker(
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         has_work = local_pool.follow_parent()
     settings = read_settings(data)
+    configure_logging(settings)
     if settings.broker_url is None and not child:
         raise InputError("Set FUSELABEL_BROKER_URL to the server's broker, as in redis://host/0.")
     if queue == WorkerQueue.MODELS:
@@ -74,4 +76,6 @@ def _model_worker(settings: "Settings", server_url: str | None, *, beside_server
 def _fusion_worker(settings: "Settings") -> "Worker":
     from fuselabel_workers.fusion_worker import FusionWorker
 
+    # People's requests come before background work on the same cores.
+    os.nice(5)
     return FusionWorker(open_server(settings).database)

@@ -13,7 +13,7 @@ from fuselabel.points.sizes import common_size
 from fuselabel.server.database.connection import process_cache
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.fitting.schemas import ClassSize, SizeSource
-from fuselabel.server.frames.models import Frame
+from fuselabel.server.frames.models import IS_CHECKED, Frame
 from fuselabel.server.labelling.models import Revision
 from fuselabel.server.labelling.revisions import IS_LATEST
 from fuselabel.server.projects.setup import Setup
@@ -55,7 +55,8 @@ def class_sizes(session: Session, *, setup: Setup) -> dict[int, ClassSize]:
 
 
 def _checked_rows(session: Session, setup: Setup, known: dict[int, Floats]) -> dict[int, Floats]:
-    latest = select(Revision.id).join(Frame, IS_LATEST).where(Revision.project_id == setup.id)
+    latest = select(Revision.id).join(Frame, IS_LATEST).where(IS_CHECKED)
+    latest = latest.where(Revision.project_id == setup.id)
     ids = session.scalars(latest.order_by(Revision.id.desc()).limit(LATEST_FRAMES)).all()
     rows = {i: known[i] for i in ids if i in known}
     if new := [i for i in ids if i not in known]:

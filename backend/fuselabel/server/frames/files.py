@@ -6,25 +6,39 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from fuselabel.errors import InputError, TooLargeError, describe
-from fuselabel.formats.dataset import FolderCamera, FolderFrame
+from fuselabel.errors import InputError, describe
+from fuselabel.folder_frames import scan_fields
+from fuselabel.formats.dataset import FolderFrame
 from fuselabel.formats.files import readable
-from fuselabel.formats.scans import read_scan, write_bin
 from fuselabel.formats.video import read_stills
 from fuselabel.server.context import Server
 from fuselabel.server.frames.schemas import FrameError, PushedFrame
-from fuselabel.server.media.service import MAX_FILE_BYTES, add_media
+from fuselabel.server.media.folder_files import FolderFiles, read_file
+from fuselabel.server.media.service import add_media
+from fuselabel.server.operations.outages import is_disk_full
 
 
 def photo_frame(
     server: Server, *, path: Path, name: str, scene: str | None, index: int | None
 ) -> PushedFrame | FrameError:
+    """Copies the file and does not remember its path, which may be a temporary one."""
     try:
         with _plain_errors():
-            media = _store(server, path, name)
-            return PushedFrame(name=name, media=media, scene=scene, index=index)
+            media = add_media(server.database, server.media, name=name, content=read_file(path))
     except InputError as error:
         return _failure(name, error)
+    return named_frame(name=name, media=media, scene=scene, index=index)
+
+
+def named_frame(
+    *, name: str, media: str | InputError, scene: str | None, index: int | None
+) -> PushedFrame | FrameError:
+    if isinstance(media, InputError):
+        return _failure(name, media)
+    try:
+        return PushedFrame(name=name, media=media, scene=scene, index=index)
+    except ValidationError as error:
+        return FrameError(name, describe(error.errors()))
 
 
 def video_frames(
@@ -45,57 +59,18 @@ def video_frames(
         yield _failure(name, error)
 
 
-def scan_frame(server: Server, *, found: FolderFrame, sweeps: bool) -> PushedFrame | FrameError:
-    name = readable(found.name)
+def scan_frame(files: FolderFiles, *, found: FolderFrame, sweeps: bool) -> PushedFrame | FrameError:
+    def store(path: Path, name: str, quarter_turns: int) -> str:
+        [media] = files.media_ids([path], quarter_turns)
+        if isinstance(media, InputError):
+            raise InputError(f"{name}: {media}")
+        return media
+
     try:
         with _plain_errors():
-            earlier = found.sweeps if sweeps else ()
-            return PushedFrame.model_validate(
-                {
-                    **_placed_scan(server, found, name),
-                    "name": name,
-                    "scene": found.scene and readable(found.scene),
-                    "index": found.index,
-                    "metadata": found.metadata,
-                    "cameras": [_camera(server, camera) for camera in found.cameras] or None,
-                    "sweeps": [_placed_scan(server, s, s.scan.name) for s in earlier] or None,
-                }
-            )
+            return PushedFrame.model_validate(scan_fields(found, store, sweeps=sweeps))
     except InputError as error:
-        return _failure(name, error)
-
-
-def _placed_scan(server: Server, found: FolderFrame, name: str) -> dict[str, object]:
-    pose = found.world_from_lidar
-    return {
-        "media": _store(server, found.scan, name, found.quarter_turns),
-        "timestamp": found.timestamp,
-        "ego_pose": None if pose is None else pose.tolist(),
-    }
-
-
-def _camera(server: Server, camera: FolderCamera) -> dict[str, object]:
-    calibration = camera.calibration
-    return {
-        "name": camera.name,
-        "media": _store(server, camera.photo, f"the photo of {camera.name}"),
-        "intrinsics": calibration.intrinsics.tolist(),
-        "camera_from_lidar": calibration.camera_from_lidar.tolist(),
-        "distortion": list(calibration.distortion),
-    }
-
-
-def _store(server: Server, path: Path, name: str, quarter_turns: int = 0) -> str:
-    try:
-        with _plain_errors():
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise TooLargeError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-            content = path.read_bytes()
-            if quarter_turns % 4:
-                content = write_bin(read_scan(content).turned(quarter_turns), columns=5)
-            return add_media(server.database, server.media, name=path.name, content=content)
-    except InputError as error:
-        raise InputError(f"{name}: {str(error).removeprefix(f'{path.name}: ')}") from error
+        return _failure(readable(found.name), error)
 
 
 @contextmanager
@@ -105,6 +80,8 @@ def _plain_errors() -> Iterator[None]:
     except ValidationError as error:
         raise InputError(describe(error.errors())) from error
     except OSError as error:
+        if is_disk_full(error):
+            raise
         raise InputError(error.strerror or str(error)) from error
 
 

@@ -1,35 +1,34 @@
 """A folder on the server's own disk as a project. Only the operator's command line gets here."""
 
-import re
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
+from fuselabel.folder_frames import Place, places
 from fuselabel.formats import video
 from fuselabel.formats.dataset import LabelledObject, UnreadableFrame
-from fuselabel.formats.files import name_below, readable
+from fuselabel.formats.files import readable
 from fuselabel.formats.folders import find_files
 from fuselabel.formats.images import SUFFIXES as PHOTO_SUFFIXES
 from fuselabel.formats.lidar_folders import recognise
 from fuselabel.server.context import Server
-from fuselabel.server.frames.batches import growing_batches
-from fuselabel.server.frames.files import photo_frame, scan_frame, video_frames
+from fuselabel.server.frames.batches import growing_batches, paced_batches
+from fuselabel.server.frames.files import scan_frame
+from fuselabel.server.frames.folder_photos import FolderPhotos
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
 from fuselabel.server.imports.labels import import_labels
+from fuselabel.server.media.folder_files import FolderFiles, was_indexed
 from fuselabel.server.media.models import Kind
 from fuselabel.server.projects.models import Project
 
 Read = tuple[PushedFrame | FrameError, Sequence[LabelledObject] | None]
-Place = tuple[str | None, int | None]
-"""A frame's scene, and its index there."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,8 @@ class FolderOptions:
     folders_are_scenes: bool = False
     labels: bool = True
     sweeps: bool = True
+    in_place: bool | None = None
+    """None copies the files, unless this folder has been indexed in place before."""
 
 
 @dataclass
@@ -49,9 +50,9 @@ class FolderReport:
 
 class Folder:
     def __init__(self, path: Path, options: FolderOptions) -> None:
-        self.path, self.options = path, options
-        self.lidar = recognise(path)
-        self.files = [] if self.lidar else find_files(path, PHOTO_SUFFIXES | video.SUFFIXES)
+        self.path, self.options = path.resolve(), options
+        self.lidar = recognise(self.path)
+        self.files = [] if self.lidar else find_files(self.path, PHOTO_SUFFIXES | video.SUFFIXES)
         if not (self.lidar or self.files):
             raise InputError(f"There are no photos, videos or scans in {path} or below it.")
         self.kind: Kind = "lidar" if self.lidar else "image"
@@ -60,14 +61,45 @@ class Folder:
     def add_to(
         self, server: Server, *, project_id: int, stopping: threading.Event
     ) -> Iterator[FolderReport]:
-        """Copy the frames into the project, named by their paths below the folder."""
-        reading = self._read_scans(server) if self.lidar else self._read_photos(server)
-        for batch in growing_batches(takewhile(lambda _: not stopping.is_set(), reading)):
+        """Add the frames to the project, named by their paths below the folder."""
+        in_place = self.options.in_place
+        if in_place is None:
+            with server.database.read() as session:
+                in_place = was_indexed(session, folder=self.path)
+        files = FolderFiles(server.database, server.media, in_place=in_place)
+        add = self._add_scans if self.lidar else self._add_photos
+        return takewhile(lambda _: not stopping.is_set(), add(server, project_id, files))
+
+    def _add_photos(
+        self, server: Server, project_id: int, files: FolderFiles
+    ) -> Iterator[FolderReport]:
+        photos = FolderPhotos(server, files, project_id=project_id, root=self.path)
+        photos.look_for_vanished(self.files)
+        placed: Mapping[Path, Place] = {}
+        if self.options.folders_are_scenes:
+            placed = places(self.path, [path for path in self.files if not _is_video(path)])
+        for are_videos, paths in groupby(self.files, _is_video):
+            if are_videos:
+                for path in paths:
+                    yield from map(FolderReport, photos.add_video(path, self.options.video_rate))
+                    self.unread -= 1
+            else:
+                for batch in paced_batches(paths):
+                    added = photos.add_photos(batch, placed)
+                    self.unread -= len(batch)
+                    yield FolderReport(added)
+        yield FolderReport(notes=list(photos.notes()))
+
+    def _add_scans(
+        self, server: Server, project_id: int, files: FolderFiles
+    ) -> Iterator[FolderReport]:
+        assert self.lidar
+        for batch in growing_batches(self._read_scans(files)):
             with server.database.write() as session:
                 added = add_frames(session, project_id=project_id, frames=[f for f, _ in batch])
             report, failed = FolderReport(added), {error.name for error in added.errors}
             labels = {f.name: own for f, own in batch if own is not None and f.name not in failed}
-            if self.lidar and self.options.labels and labels:
+            if self.options.labels and labels:
                 imported = import_labels(
                     server.database,
                     project_id=project_id,
@@ -79,52 +111,23 @@ class Folder:
                 report.notes += imported.notes
                 report.notes += [f"No labels for {e.name}: {e.message}" for e in imported.errors]
             yield report
-        yield FolderReport(notes=list(self.lidar.notes) if self.lidar else [])
+        yield FolderReport(notes=list(self.lidar.notes))
 
-    def _read_scans(self, server: Server) -> Iterator[Read]:
+    def _read_scans(self, files: FolderFiles) -> Iterator[Read]:
         assert self.lidar
-        places: Mapping[Path, Place] = {}
+        placed: Mapping[Path, Place] = {}
         if self.options.folders_are_scenes:
-            found = self.lidar.frames()
-            places = self._places([f.scan for f in found if not isinstance(f, UnreadableFrame)])
+            scans = [f.scan for f in self.lidar.frames() if not isinstance(f, UnreadableFrame)]
+            placed = places(self.path, scans)
         for frame in self.lidar.frames():
             self.unread -= 1
             if isinstance(frame, UnreadableFrame):
                 yield FrameError(readable(frame.name), frame.message), None
                 continue
-            pushed = scan_frame(server, found=frame, sweeps=self.options.sweeps)
-            if isinstance(pushed, PushedFrame) and not pushed.scene and frame.scan in places:
-                pushed.scene, pushed.index = places[frame.scan]
+            pushed = scan_frame(files, found=frame, sweeps=self.options.sweeps)
+            if isinstance(pushed, PushedFrame) and not pushed.scene and frame.scan in placed:
+                pushed.scene, pushed.index = placed[frame.scan]
             yield pushed, frame.objects
-
-    def _read_photos(self, server: Server) -> Iterator[Read]:
-        photos = [path for path in self.files if path.suffix.lower() in PHOTO_SUFFIXES]
-        places = self._places(photos) if self.options.folders_are_scenes else {}
-        for path in self.files:
-            name = name_below(self.path, path)
-            if path.suffix.lower() in video.SUFFIXES:
-                stills = video_frames(server, path=path, name=name, rate=self.options.video_rate)
-                yield from ((frame, None) for frame in stills)
-            else:
-                scene, index = places.get(path, (None, None))
-                yield photo_frame(server, path=path, name=name, scene=scene, index=index), None
-            self.unread -= 1
-
-    def _places(self, paths: Sequence[Path]) -> dict[Path, Place]:
-        """Numbered files keep their numbers, so that gaps show and later files find their place."""
-        by_folder = defaultdict(list)
-        for path in paths:
-            by_folder[path.parent].append(path)
-        places: dict[Path, Place] = {}
-        for folder, files in by_folder.items():
-            scene = folder_name(self.path) if folder == self.path else name_below(self.path, folder)
-            numbers = [_last_number(path) for path in files]
-            known = [number for number in numbers if number is not None]
-            rising = len(known) == len(files) and known == sorted(set(known))
-            places |= {
-                p: (scene, n if rising else None) for p, n in zip(files, numbers, strict=True)
-            }
-        return places
 
 
 def find_folder_project(session: Session, *, folder: Path) -> int | None:
@@ -135,11 +138,5 @@ def folder_key(folder: Path) -> str:
     return readable(str(folder.resolve()))
 
 
-def folder_name(folder: Path) -> str:
-    return Path(folder_key(folder)).name[:200] or "Frames"
-
-
-def _last_number(path: Path) -> int | None:
-    """None also for one too large to count frames, such as a time."""
-    numbers = re.findall("[0-9]+", path.stem)
-    return int(numbers[-1]) if numbers and int(numbers[-1]) < 10**8 else None
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in video.SUFFIXES

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fuselabel.errors import InputError
+from fuselabel.server.batches.known import remember_video
 from fuselabel.server.context import Server
 from fuselabel.server.frames.batches import growing_batches
 from fuselabel.server.frames.files import video_frames
@@ -27,4 +28,6 @@ def add_video(server: Server, *, project_id: int, path: Path, name: str, rate: f
         if total.errors:
             # Another video has this name, and its scene must not take this one's frames.
             break
+    if not total.errors:
+        remember_video(server.database, project_id=project_id, path=path, name=name, rate=rate)
     return total

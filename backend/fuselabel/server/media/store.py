@@ -70,13 +70,7 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
 
 
 def open_store(settings: Settings) -> MediaStore:
-    store = MediaStore(
-        settings.data_dir / "media", Bucket(settings) if settings.media_url else None
-    )
-    if store.bucket:
-        # Wrong keys should show now, and not at the first upload.
-        store.check()
-    return store
+    return MediaStore(settings.data_dir / "media", Bucket(settings) if settings.media_url else None)
 
 
 def store_of(session: Session) -> MediaStore:

@@ -1,0 +1,1 @@
+"""Everything that a server holds, as one file that fits either database."""

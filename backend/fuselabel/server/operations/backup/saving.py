@@ -1,0 +1,115 @@
+"""Writing a backup: one moment of the database, while people go on working, and then the files."""
+
+import tarfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import BinaryIO
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from fuselabel.errors import InputError, NotFoundError
+from fuselabel.server.database.connection import Database
+from fuselabel.server.media.models import FolderFile, Media
+from fuselabel.server.media.originals import media_id_of, read_in_place
+from fuselabel.server.media.store import store_of
+from fuselabel.server.operations.backup import tables
+from fuselabel.server.operations.backup.archive import (
+    FIRST,
+    FORMAT,
+    LAST,
+    Header,
+    Rows,
+    Totals,
+    add_member,
+)
+
+# Some rows hold a whole model or map, so few are fetched at a time.
+ROWS_PER_FETCH = 200
+PART_BYTES = 4 * 2**20
+IDS_PER_READ = 1000
+BUFFER_BYTES = 2**16
+
+
+@dataclass
+class Saved:
+    totals: Totals = field(default_factory=Totals)
+    left_in_place: int = 0
+    lost: list[str] = field(default_factory=list)
+    """The ids of files that are missing or damaged."""
+
+
+def write_backup(
+    database: Database, file: BinaryIO, *, stored_media: bool = True, indexed_media: bool = False
+) -> Saved:
+    """The database is not migrated: an older server may be running on it."""
+    saved = Saved()
+    with tarfile.open(fileobj=file, mode="w|", bufsize=BUFFER_BYTES) as archive:
+        with database.snapshot() as session:
+            connection = session.connection()
+            if (revision := tables.revision_of(connection)) is None:
+                raise InputError("This database holds nothing of Fuselabel's.")
+            names = tables.table_names(revision)
+            header = Header(FORMAT, version("fuselabel"), revision, tables.last_ids(connection))
+            add_member(archive, FIRST, msgspec.json.encode(header))
+            for name in names:
+                for number, rows in enumerate(_parts(connection, name)):
+                    add_member(archive, f"tables/{name}/{number}.msgpack.gz", rows.pack())
+                    saved.totals.add_rows(name, rows)
+        # Files never change and are stored before their rows, so all of that moment's are there.
+        can_be_indexed = FolderFile.__tablename__ in names
+        for media_id in _media_ids(database) if stored_media else ():
+            if content := _original(database, media_id, saved, can_be_indexed, indexed_media):
+                add_member(archive, f"media/{media_id}", content)
+                saved.totals.add_file(content)
+        add_member(archive, LAST, msgspec.json.encode(saved.totals))
+    return saved
+
+
+def _parts(connection: Connection, name: str) -> Iterator[Rows]:
+    query = tables.select_plain(connection, name).execution_options(yield_per=ROWS_PER_FETCH)
+    columns = list(query.selected_columns.keys())
+    part, size = Rows(columns, []), 0
+    with connection.execute(query) as result:
+        for fetched in result.partitions():
+            rows = list(map(tuple, fetched))
+            part.values += rows
+            size += len(msgspec.msgpack.encode(rows))
+            if size > PART_BYTES:
+                yield part
+                part, size = Rows(columns, []), 0
+    if part.values:
+        yield part
+
+
+def _media_ids(database: Database) -> Iterator[str]:
+    """No transaction stays open for the hours that the files may take."""
+    after = ""
+    while True:
+        with database.read() as session:
+            page = select(Media.id).where(Media.id > after).order_by(Media.id).limit(IDS_PER_READ)
+            ids = session.scalars(page).all()
+        if not ids:
+            return
+        yield from ids
+        after = ids[-1]
+
+
+def _original(
+    database: Database, media_id: str, saved: Saved, can_be_indexed: bool, wants_indexed: bool
+) -> bytes | None:
+    with database.read() as session:
+        content = store_of(session).read(media_id, "original")
+        if content and media_id_of(content) == media_id:
+            return content
+        places = select(FolderFile.key).filter_by(media_id=media_id, in_place=True)
+        if can_be_indexed and session.scalar(places):
+            if not wants_indexed:
+                saved.left_in_place += 1
+                return None
+            with suppress(NotFoundError):
+                return read_in_place(session, media_id)
+    saved.lost.append(media_id)
+    return None
