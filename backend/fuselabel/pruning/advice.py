@@ -68,16 +68,20 @@ def suggest_by_effort(
     """Take detectors out one by one, slowest first, while the total loss is shown to be nothing.
 
     One that is `suggested` already has had its proof, and stays unless the loss now looks real.
+    So has noise, by its own record: no two fits agree closely enough to show it as soon.
     """
 
     def holds(detector_id: int, change: Change) -> bool:
         still_holds = detector_id in suggested and change.estimate <= TOLERANCE / 2
-        return change.high <= TOLERANCE or still_holds
+        is_noise = detector_id in sources.noise and change.low <= 0
+        return change.high <= TOLERANCE or still_holds or is_noise
+
+    def turn(i: int) -> tuple[float, ...]:
+        return i not in sources.noise, i not in suggested, -seconds.get(i, 0), alone[i].high, -i
 
     alone = {i: trial.change_without([i]) for i in candidates}
-    order = sorted(alone, key=lambda i: (i not in suggested, -seconds.get(i, 0), alone[i].high, -i))
     suggestions: list[Suggestion] = []
-    for i in order:
+    for i in sorted(alone, key=turn):
         leaving = {i, *(earlier.detector_id for earlier in suggestions)}
         staying = set(bank.ids) - leaving
         twin = finds.closest(i, set(bank.ids) - {i})

@@ -14,7 +14,8 @@ class Sources:
         self._known = {d.id: set(d.classes) & bank.class_set for d in bank.detectors}
         self._objects = Counter(counts.class_totals)
         self._found: dict[int, Counter[int | None]] = {}
-        self._noise: set[int] = set()
+        self.noise: set[int] = set()
+        """The detectors whose recall and precision are both shown to be negligible."""
         for detector_id in bank.ids:
             cells = counts.confusion(detector_id).items()
             found = Counter({true: n for (true, named), n in cells if true == named})
@@ -22,13 +23,12 @@ class Sources:
             boxes = sum(n for (_, named), n in cells if named is not None)
             self._found[detector_id] = found
             if is_negligible(found.total(), min(asked, boxes)):
-                self._noise.add(detector_id)
+                self.noise.add(detector_id)
 
     def sole_classes(self, detector_id: int, among: Collection[int]) -> list[int]:
         """The classes that none of those others knows, or has found even half as often.
 
-        Noise, whose recall and precision are both shown to be negligible, is a source only of
-        a class in which it does better than that.
+        Noise is a source only of a class of which it has found more than a negligible share.
         """
         own = self._found[detector_id]
 
@@ -42,6 +42,6 @@ class Sources:
         return [c for c in classes if self._supplies(detector_id, c) and not is_covered(c)]
 
     def _supplies(self, detector_id: int, label: int) -> bool:
-        if detector_id in self._noise:
+        if detector_id in self.noise:
             return self._found[detector_id][label] > TOLERANCE * self._objects[label]
         return label in self._known[detector_id]

@@ -7,6 +7,8 @@ from fuselabel.server.pruning.findings import Finding
 from fuselabel.server.pruning.models import Prompt
 from fuselabel.server.pruning.schemas import ClassFinds, Member, PrunePrompt, Standing, Twin
 
+NOISE = "Hardly any of its boxes are right. "
+
 
 def describe_member(setup: Setup, finding: Finding, sole_classes: Sequence[int]) -> Member:
     names = [setup.class_names[class_id] for class_id in sole_classes]
@@ -20,7 +22,7 @@ def describe_prompt(setup: Setup, row: Prompt, *, is_snoozed: bool) -> PruneProm
     return PrunePrompt(
         **dict(standing),
         along_with=along_with,
-        reason=_reason(standing, along_with),
+        reason=NOISE * finding.is_noise + _reason(standing, along_with),
         state="dismissed" if row.dismissed else "snoozed" if is_snoozed else "open",
         snoozed_until=row.snoozed_until if is_snoozed else None,
     )

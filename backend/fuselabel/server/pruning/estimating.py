@@ -81,4 +81,6 @@ def estimate_if_due(database: Database, project_id: int) -> Estimate | None:
         write_up(suggestion, finds, staying=staying, seconds=seconds, along_with=leaving[:place])
         for place, suggestion in enumerate(suggestions)
     ]
+    for finding in estimate.suggested:
+        finding.is_noise = finding.detector_id in sources.noise
     return estimate

@@ -24,6 +24,7 @@ class Finding(BaseModel):
     objects: int
     twin_id: int | None
     is_exact_twin: bool
+    is_noise: bool = False
     disagreement: float
     only_it_found: list[tuple[int, int, int]]
     """A class id, its objects, and those of them that only this detector found."""

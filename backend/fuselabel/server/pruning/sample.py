@@ -38,7 +38,7 @@ def load_sample(session: Session, *, setup: Setup) -> tuple[list[Frame], list[Ex
 
 
 def caught_up(session: Session, *, project_id: int) -> set[int]:
-    """The detectors that ran on nearly all of the window. Any other would seem to add too little."""
+    """Those that ran on nearly all of the window. Any other would seem to add too little."""
     window = _latest(project_id).with_only_columns(Frame.id).subquery()
     frames = session.scalar(select(func.count()).select_from(window)) or 0
     runs = select(RawDetections.detector_id).where(RawDetections.frame_id.in_(select(window)))

@@ -1,4 +1,4 @@
-"""Which addresses the operator allows. They are parsed by the library that then connects to them."""
+"""Which addresses the operator allows, as parsed by the library that then connects to them."""
 
 import re
 from typing import TYPE_CHECKING
