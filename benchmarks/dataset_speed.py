@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from fuselabel.server.context import Server
+from fuselabel.server.exports.schemas import ExportOptions
 from fuselabel.server.exports.service import plan_export
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.schemas import PushedFrame
@@ -72,7 +73,7 @@ def main(frame_count, folder):
 
     def save(name):
         export = plan_export(
-            server.database, project_id=project, format_name=name, with_media=False
+            server.database, project_id=project, options=ExportOptions(format=name)
         )
         with (folder / export.file_name).open("wb") as file:
             file.writelines(export.chunks())

@@ -44,7 +44,7 @@ def test_pycocotools_reads_what_was_checked_and_nothing_else(api, tmp_path, monk
 def test_an_export_shows_one_moment_while_people_go_on_working(api, server, project):
     first, second = api.add_frames(project, [{}] * 2)
     api.submit(api.open(first), [drawn("car", BOX)])
-    export = plan_export(server.database, project_id=project, format_name=None, with_media=False)
+    export = plan_export(server.database, project_id=project)
     chunks = export.chunks()
     start = next(chunks) + next(chunks)
     api.submit(api.open(first), [])

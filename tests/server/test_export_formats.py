@@ -153,7 +153,7 @@ def test_nuscenes_links_tracks_within_a_scene_only(api, mixed):
 @pytest.mark.filterwarnings("error")
 def test_an_export_is_of_one_moment_and_can_be_cancelled(api, server, mixed, monkeypatch):
     monkeypatch.setattr(archives, "CHUNK_BYTES", 1)
-    export = plan_export(server.database, project_id=mixed, format_name=None, with_media=False)
+    export = plan_export(server.database, project_id=mixed)
     before, cancelled, chunks = b"".join(export.chunks()), export.chunks(), export.chunks()
     start = next(chunks)
     next(cancelled)

@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fuselabel.cli import remote
 from fuselabel.cli.detector import ProjectOption
 from fuselabel.cli.options import DataOption, open_server, read_settings
 from fuselabel.errors import InputError, describe
 
 if TYPE_CHECKING:
-    from fuselabel.server.imports.schemas import ImportReport
-
-LINES_PER_LIST = 20
+    from fuselabel.client import ImportReport
 
 
 def import_files(
@@ -18,27 +17,86 @@ def import_files(
         Path, typer.Argument(exists=True, help="A label file, a folder, or a zip or tar file")
     ],
     project: ProjectOption = None,
+    url: remote.UrlOption = None,
+    create: remote.CreateOption = False,
     detector: Annotated[
         str | None, typer.Option(metavar="NAME", help="Import results, as this detector's")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Report what would happen, and change nothing")
+    ] = False,
+    format_name: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="[default: recognised]")
     ] = None,
     within: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="Only frames of this scene, or whose names begin so"),
     ] = None,
+    prefix: remote.PrefixOption = "",
+    scenes: remote.ScenesOption = False,
+    no_photos: Annotated[
+        bool, typer.Option("--no-photos", help="Make no frames of photos among the labels")
+    ] = False,
+    no_teaching: Annotated[
+        bool, typer.Option("--no-teaching", help="Fusion learns nothing from these labels")
+    ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace other labels on submitted frames")
     ] = False,
     data: DataOption = None,
 ) -> None:
-    """Import labels or detections: KITTI, nuScenes, OpenLABEL or SUSTechPOINTS."""
+    """Import labels or detections: COCO, YOLO, VOC, CVAT, Label Studio, KITTI and more."""
+    options: dict[str, Any] = {
+        **{"detector": detector, "format": format_name, "dry_run": dry_run, "within": within},
+        **{"scenes": scenes, "photos": not no_photos, "overwrite": overwrite},
+        "teach": not no_teaching,
+    }
+    if remote.is_remote(url, data):
+        from fuselabel.client import Client
+
+        if create and dry_run:
+            raise InputError("A dry run changes nothing, so it needs a project that exists.")
+        with Client(url) as client:
+            target = remote.find_or_create(
+                client, project, create=create, kind="image", models=False
+            )
+            with remote.progress_bar("importing", of_bytes=True) as progress:
+                report = target.import_files(source, **options, prefix=prefix, progress=progress)
+    elif create:
+        raise InputError("--create needs a running server: give --url, or set FUSELABEL_URL.")
+    else:
+        with remote.progress_bar("importing", of_bytes=True):
+            report = _import_here(source, project, data, options | {"prefix": prefix or None})
+    remote.say(
+        [
+            *(["This is a dry run; nothing was changed."] if dry_run else []),
+            remote.summary(report),
+            *remote.listed(
+                "Left as they were (--overwrite replaces submitted labels)", report.kept
+            ),
+            *remote.listed("Matched no frame", report.unmatched),
+            *remote.listed("Not imported", report.errors, most=len(report.errors)),
+            *(f"Note: {note}" for note in report.notes),
+        ]
+    )
+    if report.errors or not (report.imported or report.unchanged or report.kept):
+        raise typer.Exit(1)
+
+
+def _import_here(
+    source: Path, project: str | None, data: Path | None, options: dict[str, Any]
+) -> "ImportReport":
+    import msgspec
     from pydantic import ValidationError
 
+    from fuselabel.client import ImportReport
+    from fuselabel.client.label_files import surroundings
     from fuselabel.server.imports.schemas import ImportOptions
     from fuselabel.server.imports.service import import_path
     from fuselabel.server.projects.service import find_project
 
     try:
-        options = ImportOptions(detector=detector, within=within, overwrite=overwrite)
+        chosen = ImportOptions(**options)
     except ValidationError as error:
         raise InputError(describe(error.errors())) from None
     server = open_server(read_settings(data))
@@ -50,38 +108,7 @@ def import_files(
         project_id=project_id,
         user_id=server.administrator_id,
         source=source,
-        options=options,
-        folder=_surroundings(source),
+        options=chosen,
+        folder=surroundings(source),
     )
-    for line in _describe(report):
-        # File names come from anywhere, and must not steer the terminal.
-        print("".join(c if c.isprintable() else "?" for c in line))
-    if report.errors or not (report.imported or report.unchanged or report.kept):
-        raise typer.Exit(1)
-
-
-def _surroundings(source: Path) -> Path:
-    """KITTI's calib folder lies beside that of the labels, and an export's frames.csv above it."""
-    from fuselabel.formats.manifest import read_manifest
-
-    home = source if source.is_dir() else source.parent
-    above = home.parent.parent
-    return above if home.name.startswith("label_") and read_manifest(above) else home.parent
-
-
-def _describe(report: "ImportReport") -> list[str]:
-    lines = [
-        f"{report.format}: {report.imported:,} frames imported, with {report.objects:,} boxes; "
-        f"{report.unchanged:,} unchanged."
-    ]
-    for title, entries in (
-        ("Left as they were (--overwrite replaces submitted labels)", report.kept),
-        ("Matched no frame", report.unmatched),
-        ("Not imported", report.errors),
-    ):
-        if entries:
-            lines.append(f"{title}:")
-            lines += [f"  {entry.name}: {entry.message}" for entry in entries[:LINES_PER_LIST]]
-        if len(entries) > LINES_PER_LIST:
-            lines.append(f"  and {len(entries) - LINES_PER_LIST:,} more")
-    return lines + [f"Note: {note}" for note in report.notes]
+    return msgspec.convert(report.model_dump(), ImportReport)

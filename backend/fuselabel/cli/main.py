@@ -10,6 +10,7 @@ from fuselabel.cli.detect import detect
 from fuselabel.cli.embedder import embedder
 from fuselabel.cli.exporting import export
 from fuselabel.cli.importing import import_files
+from fuselabel.cli.push import push
 from fuselabel.cli.replay import replay
 from fuselabel.cli.select import select
 from fuselabel.cli.serve import serve
@@ -28,6 +29,7 @@ for command in (up, index, token, recover, serve, worker, detect, replay, embedd
     app.command()(command)
 app.command()(backup)
 app.command()(restore)
+app.command()(push)
 app.command("import")(import_files)
 app.add_typer(detector.app, name="detector")
 app.add_typer(rounds.app, name="round")

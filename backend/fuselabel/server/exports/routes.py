@@ -1,19 +1,27 @@
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
+from pathlib import PurePath
 from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from fuselabel.formats.catalogue import WRITERS
-from fuselabel.server.exports.service import plan_export, writers_for
+from fuselabel.server.exports.schemas import (
+    DownloadOptions,
+    ExportFormat,
+    ExportReport,
+    ReportOptions,
+)
+from fuselabel.server.exports.service import Export, plan_export, writers_for
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.web.dependencies import CurrentServer, PathId
 
-router = APIRouter(tags=["export"])
+router = APIRouter(prefix="/projects/{project_id}", tags=["export"])
+
+MEDIA_TYPES = {".json": "application/json", ".zip": "application/zip"}
+A_FILE = {"schema": {"type": "string", "format": "binary"}}
 
 
 class Download(StreamingResponse):
@@ -28,14 +36,9 @@ class Download(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-class ExportFormat(BaseModel):
-    name: str
-    title: str
-    caveats: Sequence[str] = Field(description="What the format leaves out or changes")
-
-
-@router.get("/projects/{project_id}/export-formats")
+@router.get("/export-formats")
 def list_export_formats(project_id: PathId, server: CurrentServer) -> list[ExportFormat]:
+    """The formats that this project can be exported in. The first is the default."""
     with server.database.read() as session:
         kind = load_setup(session, project_id=project_id).project.kind
     return [
@@ -44,20 +47,37 @@ def list_export_formats(project_id: PathId, server: CurrentServer) -> list[Expor
     ]
 
 
-@router.get("/projects/{project_id}/export", response_class=StreamingResponse)
+@router.get(
+    "/export",
+    response_class=StreamingResponse,
+    responses={200: {"description": "The file", "content": {"*/*": A_FILE}}},
+)
 def export_labels(
-    project_id: PathId,
-    server: CurrentServer,
-    format: Annotated[str | None, Query(description=f"One of {', '.join(WRITERS)}")] = None,
-    media: Annotated[bool, Query(description="Include the scans and photos")] = False,
+    project_id: PathId, options: Annotated[DownloadOptions, Query()], server: CurrentServer
 ) -> StreamingResponse:
-    """The submitted frames. A zip file counts what was left out in `export-notes.txt`."""
-    export = plan_export(
-        server.database, project_id=project_id, format_name=format, with_media=media
-    )
+    """The submitted frames, as they are at one moment. Rejected frames are never exported.
+
+    A zip file counts what was left out in `export-notes.txt`.
+    """
+    export = plan_export(server.database, project_id=project_id, options=options)
+    kind = None if options.report else MEDIA_TYPES.get(PurePath(export.file_name).suffix)
     file_name = quote(export.file_name, safe="")
     return Download(
-        export.chunks(),
-        media_type="application/zip" if export.is_archive else "application/json",
+        _with_report(export) if options.report else export.chunks(),
+        media_type=kind or "application/octet-stream",
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{file_name}"},
     )
+
+
+@router.get("/export-report")
+def report_export(
+    project_id: PathId, options: Annotated[ReportOptions, Query()], server: CurrentServer
+) -> ExportReport:
+    """How many frames an export with these options would hold, and what it would leave out."""
+    export = plan_export(server.database, project_id=project_id, options=options)
+    return export.rehearse(with_notes=options.notes)
+
+
+def _with_report(export: Export) -> Generator[bytes]:
+    yield from export.chunks()
+    yield b"\n" + export.report.model_dump_json().encode()

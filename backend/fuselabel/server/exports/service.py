@@ -1,7 +1,6 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
@@ -15,11 +14,13 @@ from fuselabel.formats.writing import File, Writing
 from fuselabel.geometry import Floats
 from fuselabel.points.cues import count_points
 from fuselabel.server.database.connection import Database
-from fuselabel.server.exports.frames import FRAMES_PER_READ, checked_scenes
+from fuselabel.server.exports.frames import FRAMES_PER_READ, ChosenFrames
+from fuselabel.server.exports.schemas import ExportOptions, ExportReport
+from fuselabel.server.exports.selection import chosen_classes, chosen_frames
 from fuselabel.server.frames.models import Frame
+from fuselabel.server.imports.categories import category_ids
+from fuselabel.server.media.reading import photo_extension, read_original, read_upright
 from fuselabel.server.media.scans import load_points
-from fuselabel.server.media.service import get_image
-from fuselabel.server.media.store import store_of
 from fuselabel.server.projects.setup import load_setup
 
 NOTES_FILE = "export-notes.txt"
@@ -30,25 +31,35 @@ def writers_for(kind: Kind) -> dict[str, Writer]:
     return {name: writer for name, writer in WRITERS.items() if kind in writer.kinds}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Export:
     """A project's submitted frames as they are at one moment, while people go on working."""
 
     database: Database
     project_id: int
     writer: Writer
-    with_media: bool
+    options: ExportOptions
     stem: str
-    notes: Notes = field(default_factory=Notes)
-    """What was left out. Complete once the last chunk or file has been taken."""
+    report: ExportReport = field(
+        default_factory=lambda: ExportReport(frames=0, splits={}, notes=[])
+    )
+    """Complete once the last chunk has been taken."""
 
     @property
     def is_archive(self) -> bool:
-        return self.with_media or not self.writer.is_one_file
+        options = self.options
+        return not self.writer.gives_one_file(
+            media=options.media, splits=self._is_split, provenance=options.provenance
+        )
 
     @property
     def file_name(self) -> str:
-        return f"{self.stem}.{'zip' if self.is_archive else 'json'}"
+        return self.stem + (".zip" if self.is_archive else self.writer.suffix)
+
+    @property
+    def _is_split(self) -> bool:
+        """One part alone is written as any other export."""
+        return bool(self.options.splits) and not self.options.subset
 
     def chunks(self) -> Generator[bytes]:
         with self.database.snapshot() as session, closing(self._files(session)) as files:
@@ -57,56 +68,95 @@ class Export:
             else:
                 _, content = next(files)
                 yield from [content] if isinstance(content, bytes) else content
+                # The report is made after the last file.
+                for _ in files:
+                    pass
 
-    def _files(self, session: Session) -> Generator[File]:
+    def rehearse(self, *, with_notes: bool) -> ExportReport:
+        """The report, without the file."""
+        with self.database.snapshot() as session:
+            if not with_notes:
+                self._choose(session)
+                return self.report
+            for _, content in self._files(session, with_media=False):
+                for _ in () if isinstance(content, bytes) else content:
+                    pass
+        return self.report
+
+    def _choose(self, session: Session) -> ChosenFrames:
         setup = load_setup(session, project_id=self.project_id)
+        chosen = ChosenFrames(
+            session, setup, self.options, with_detections=self.writer.needs_detections
+        )
+        self.report = ExportReport(frames=len(chosen), splits=chosen.splits, notes=[])
+        return chosen
+
+    def _files(self, session: Session, *, with_media: bool = True) -> Generator[File]:
+        chosen, notes = self._choose(session), Notes()
+        setup = chosen.setup
         names = select(Frame.name).where(Frame.project_id == self.project_id)
-        yield from self.writer.write(
+        chosen.remark(notes)
+        yield from self.writer.files(
             Writing(
                 name=setup.project.name,
                 kind=setup.project.kind,
                 classes=setup.class_names,
-                scenes=checked_scenes(session, project_id=setup.id, kind=setup.project.kind),
+                scenes=chosen.scenes(),
                 frame_names=lambda: session.scalars(
                     names.execution_options(yield_per=FRAMES_PER_READ)
                 ),
                 media=StoredMedia(session),
-                with_media=self.with_media,
-                notes=self.notes,
+                with_media=with_media and self.options.media,
+                notes=notes,
+                splits=self.options.splits if self._is_split else (),
+                with_provenance=self.options.provenance,
+                class_ids=category_ids(session, setup=setup),
+                has_imported_ids=chosen.has_imported_ids,
+                detectors=[detector.name for detector in setup.active_detectors],
             )
         )
-        if self.notes:
-            yield NOTES_FILE, "".join(f"{note}\n" for note in self.notes).encode()
+        self.report.notes = list(notes)
+        if notes:
+            yield NOTES_FILE, "".join(f"{note}\n" for note in notes).encode()
 
 
 def plan_export(
-    database: Database, *, project_id: int, format_name: str | None, with_media: bool
+    database: Database, *, project_id: int, options: ExportOptions | None = None
 ) -> Export:
+    """Refuses what is wrong now, as a download that has begun can only break off."""
+    options = options or ExportOptions()
     with database.read() as session:
-        project = load_setup(session, project_id=project_id).project
-    writers = writers_for(project.kind)
-    format_name = format_name or next(iter(writers))
+        setup = load_setup(session, project_id=project_id)
+        chosen_frames(session, setup=setup, options=options)
+        chosen_classes(setup, options)
+    writers = writers_for(setup.project.kind)
+    format_name = options.format or next(iter(writers))
     if format_name not in writers:
         raise InputError(
-            f"format: this {project.kind} project can be exported as {', '.join(writers)}"
+            f"format: this {setup.project.kind} project can be exported as {', '.join(writers)}"
         )
-    stem = f"{project.name}.{format_name}"
-    return Export(database, project_id, writers[format_name], with_media, stem)
+    stem = ".".join(filter(None, (setup.project.name, options.subset, format_name)))
+    return Export(database, project_id, writers[format_name], options, stem)
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    session: Session
+    media_id: str
+
+    def read_bytes(self) -> bytes:
+        return read_upright(self.session, self.media_id)
 
 
 class StoredMedia:
     def __init__(self, session: Session) -> None:
-        self.session, self.store = session, store_of(session)
+        self.session = session
 
     def original(self, media_id: str) -> bytes:
-        return self.store.path(media_id, "original").read_bytes()
+        return read_original(self.session, media_id)
 
-    def upright_photo(self, media_id: str) -> tuple[str, Path]:
-        media = get_image(self.session, media_id=media_id)
-        extension = (media.display_type or "").removeprefix("image/").replace("jpeg", "jpg")
-        return extension, self.store.path(
-            media_id, "display" if media.has_display_copy else "original"
-        )
+    def upright_photo(self, media_id: str) -> tuple[str, StoredPhoto]:
+        return photo_extension(self.session, media_id), StoredPhoto(self.session, media_id)
 
     def count_points(self, media_id: str, boxes: Floats) -> list[int]:
         """The ground's points too, as in nuScenes; -1 where the scan is only a stand-in."""

@@ -1,6 +1,6 @@
 """A result file's boxes, as an external detector's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,8 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import ConflictError, FuselabelError, InputError, describe
-from fuselabel.formats.dataset import LabelledFrame, Notes
+from fuselabel.formats.dataset import LabelledObject, Notes
 from fuselabel.geometry import Floats
+from fuselabel.server.batches.known import media_by_name
 from fuselabel.server.batching import batches
 from fuselabel.server.database.connection import Database
 from fuselabel.server.detectors.bank import add_detector, change_detector
@@ -31,20 +32,23 @@ FRAMES_MEASURED, BOXES_MEASURED_PER_FRAME, FEWEST_BOXES_MEASURED = 20, 10, 5
 class Found(NamedTuple):
     """One frame's boxes, as arrays: a result file may hold millions."""
 
-    name: str
     media: str
     boxes: Floats
     labels: list[int]
     scores: Floats
 
     @classmethod
-    def of(cls, frame: LabelledFrame, notes: Notes) -> Self:
-        objects = [entry for entry in frame.objects if entry.label is not None]
-        unscored = sum(entry.score is None for entry in objects)
-        notes.add("Boxes with no score get 1", "detection", unscored)
+    def of(cls, media: str, found: Sequence[LabelledObject], notes: Notes) -> Self:
+        objects = [entry for entry in found if entry.label is not None]
+        notes.add("Ignore regions are left out", "region", len(found) - len(objects))
+        notes.add("Boxes with no score get 1", "detection", sum(e.score is None for e in objects))
+        notes.add(
+            "Detections keep no attributes or track ids",
+            "detection",
+            sum(bool(entry.attributes) or entry.track is not None for entry in objects),
+        )
         return cls(
-            frame.name,
-            frame.media,
+            media,
             np.array([entry.box for entry in objects], float),
             [entry.label for entry in objects if entry.label is not None],
             np.array([1 if entry.score is None else entry.score for entry in objects], float),
@@ -57,33 +61,45 @@ def import_detections(
     project_id: int,
     name: str,
     classes: Sequence[str],
-    frames: Sequence[Found],
+    frames: Mapping[str, Found],
+    dry_run: bool = False,
+    lift: bool = False,
 ) -> ImportReport:
-    report = ImportReport()
-    if not frames:
-        return report
-    with database.write() as session:
-        detector = _external_detector(session, project_id, name, classes)
-        had = select(Frame.name).join(RawDetections).filter_by(detector_id=detector.id)
-        passed_over = set(session.scalars(had.where(Frame.project_id == project_id)))
-    report.notes += _remarks(detector)
-    for batch in batches(frames, FRAMES_PER_TRANSACTION):
-        pushed = [_as_pushed(found, name, classes) for found in batch]
+    """`frames` is by frame name. A dry run does all of it, and takes each transaction back."""
+    report, detector = ImportReport(), None
+    for names in batches(list(frames), FRAMES_PER_TRANSACTION):
+        batch = {frame_name: frames[frame_name] for frame_name in names}
+        with database.read() as session:
+            media = media_by_name(session, project_id=project_id, names=list(batch))
+        # Only in a dry run are there frames whose photos have yet to be stored.
+        pushed = [
+            _as_pushed(own, batch[own]._replace(media=media[own]), name, classes, lift)
+            for own in batch
+            if own in media
+        ]
         with database.write() as session:
+            if detector is None or dry_run:
+                detector = _external_detector(session, project_id, name, classes)
+            had = select(Frame.name).join(RawDetections).filter_by(detector_id=detector.id)
+            had = had.where(Frame.project_id == project_id, Frame.name.in_(names))
+            passed_over = set(session.scalars(had))
             result = add_frames(session, project_id=project_id, frames=pushed)
-        report.imported += result.updated
+            if dry_run:
+                session.rollback()
+        passed_over.update(error.name for error in result.errors)
+        report.imported += len(batch.keys() - passed_over)
+        report.objects += sum(len(batch[own].labels) for own in batch.keys() - passed_over)
         report.unchanged += result.unchanged
         report.errors += result.errors
-    passed_over.update(error.name for error in report.errors)
-    report.objects = sum(len(found.labels) for found in frames if found.name not in passed_over)
+    report.notes += _remarks(detector) if detector else []
     return report
 
 
-def lift_if_sunk(session: Session, *, frames: Sequence[Found], notes: Notes) -> None:
+def are_sunk(session: Session, *, frames: Mapping[str, Found], notes: Notes) -> bool:
     """Some tools write a box's bottom where its centre belongs. The scans' ground shows it."""
     shares: list[float] = []
-    filled = [found for found in frames if found.labels]
-    for found in filled[:: max(len(filled) // FRAMES_MEASURED, 1)]:
+    filled = [name for name, found in frames.items() if found.labels]
+    for found in map(frames.__getitem__, filled[:: max(len(filled) // FRAMES_MEASURED, 1)]):
         try:
             points = load_points(session, found.media)
         except (FuselabelError, OSError):
@@ -94,13 +110,13 @@ def lift_if_sunk(session: Session, *, frames: Sequence[Found], notes: Notes) -> 
             if near.any() and box[5] > 0:
                 shares.append((box[2] - np.median(xyz[near, 2] - heights[near])) / box[5])
     # A centre is half a height above the ground, and a bottom is on it.
-    if len(shares) >= FEWEST_BOXES_MEASURED and abs(np.median(shares)) < 0.2:
-        for found in filled:
-            found.boxes[:, 2] += found.boxes[:, 5] / 2
-        notes.add(
-            "The boxes stood half under the scans' ground, so their z is taken as their bottom "
-            "and they are raised by half their height"
-        )
+    if len(shares) < FEWEST_BOXES_MEASURED or abs(np.median(shares)) >= 0.2:
+        return False
+    notes.add(
+        "The boxes stood half under the scans' ground, so their z is taken as their bottom "
+        "and they are raised by half their height"
+    )
+    return True
 
 
 def _external_detector(
@@ -140,11 +156,15 @@ def _remarks(detector: DetectorOut) -> list[str]:
     return remarks
 
 
-def _as_pushed(found: Found, detector: str, classes: Sequence[str]) -> PushedFrame | FrameError:
+def _as_pushed(
+    name: str, found: Found, detector: str, classes: Sequence[str], lift: bool
+) -> PushedFrame | FrameError:
+    if lift and found.labels:
+        found.boxes[:, 2] += found.boxes[:, 5] / 2
     rows = zip(found.labels, found.boxes.tolist(), found.scores.tolist(), strict=True)
     boxes = [{"label": classes[label], "box": box, "score": score} for label, box, score in rows]
     try:
-        frame = {"name": found.name, "media": found.media, "detections": {detector: boxes}}
+        frame = {"name": name, "media": found.media, "detections": {detector: boxes}}
         return PushedFrame.model_validate(frame)
     except ValidationError as error:
-        return FrameError(found.name, describe(error.errors()))
+        return FrameError(name, describe(error.errors()))

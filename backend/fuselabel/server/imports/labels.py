@@ -7,29 +7,37 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import exists, select
+from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError, describe
 from fuselabel.formats.dataset import LabelledObject, Notes
+from fuselabel.formats.vocabulary import Classes
 from fuselabel.server.batching import batches
 from fuselabel.server.database.connection import Database
+from fuselabel.server.database.dialects import replace_rows
+from fuselabel.server.exports.frames import as_labelled, frame_columns
+from fuselabel.server.fields import MAX_BIG_ID
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError
+from fuselabel.server.imports.models import ImportedFrame
 from fuselabel.server.imports.revisions import lock_undrafted, submit_imported
-from fuselabel.server.imports.schemas import ImportReport
+from fuselabel.server.imports.schemas import ImportOptions, ImportReport
+from fuselabel.server.imports.teaching import lie_within, view_of
 from fuselabel.server.imports.tracks import TRACK_SHIFT, foreign_tracks, imported_id
-from fuselabel.server.imports.vocabulary import as_name, class_ids_of, declare
-from fuselabel.server.labelling.models import Draft, Revision, StoredObject
+from fuselabel.server.imports.vocabulary import Usage, as_name, class_ids_of, declare
+from fuselabel.server.labelling.models import Draft, EditedObject, Revision, StoredObject
 from fuselabel.server.labelling.objects import check_objects
 from fuselabel.server.labelling.revisions import IS_LATEST
 from fuselabel.server.labelling.schemas import Save
-from fuselabel.server.projects.setup import load_setup
+from fuselabel.server.learning.lessons import relearn
+from fuselabel.server.projects.setup import Setup, load_setup, lock_project
 from fuselabel.server.scenes.tracks import check_once_each
 
 FRAMES_PER_TRANSACTION = 50
 SAME_WITHIN = 1e-3
 HAS_DRAFT = exists().where(Draft.frame_id == Frame.id)
+IS_AS_IMPORTED = (ImportedFrame.frame_id == Frame.id) & (ImportedFrame.revision == Frame.revision)
 
 
 class Target(NamedTuple):
@@ -43,33 +51,45 @@ def import_labels(
     *,
     project_id: int,
     user_id: int,
-    classes: Sequence[str],
+    classes: Classes | Sequence[str],
     frames: Mapping[str, Sequence[LabelledObject]],
-    overwrite: bool = False,
+    options: ImportOptions | None = None,
+    image_ids: Mapping[str, int] | None = None,
 ) -> ImportReport:
     """`frames` is by frame name. Safe to repeat, also after it was cut short."""
-    work = LabelImport(project_id, user_id, classes, frames)
+    classes = classes if isinstance(classes, Classes) else Classes(classes)
+    options = options or ImportOptions()
+    work = LabelImport(project_id, user_id, classes, frames, options, image_ids or {})
     with database.snapshot() as session:
-        by_scene = work.choose(session, overwrite=overwrite)
-    if by_scene:
-        names = (target.name for targets in by_scene.values() for target in targets)
-        objects = (entry for name in names for entry in frames[name])
+        work.choose(session)
+    if work.by_scene:
         with database.write() as session:
             work.class_ids = declare(
-                session, project_id=project_id, classes=classes, objects=objects, notes=work.notes
+                session, project_id=project_id, classes=classes, usage=work.usage, notes=work.notes
             )
-    for scene, targets in by_scene.items():
+            setup = load_setup(session, project_id=project_id)
+            if options.dry_run:
+                session.rollback()
+    for scene, targets in work.by_scene.items():
         with database.snapshot() as session:
             taken = foreign_tracks(
                 session,
                 project_id=project_id,
                 scene=scene,
-                incoming=work.incoming,
+                incoming=lambda frame_id: frames.get(work.names.get(frame_id, ""), ()),
                 replaced={target.id for target in targets},
             )
         for batch in batches(targets, FRAMES_PER_TRANSACTION):
-            with database.write() as session:
-                work.write(session, batch, taken)
+            # Outside the transaction, so that others get the lock between two of them.
+            checked = work.check(setup, batch, taken)
+            if checked and not options.dry_run:
+                with database.write() as session:
+                    checked = work.write(session, checked)
+            work.report.imported += len(checked)
+            work.report.objects += sum(map(len, checked.values()))
+    for frame_ids in batches([] if options.dry_run else work.to_reteach, FRAMES_PER_TRANSACTION):
+        with database.write() as session:
+            work.reteach(session, frame_ids)
     work.report.notes = list(work.notes)
     return work.report
 
@@ -78,65 +98,153 @@ def import_labels(
 class LabelImport:
     project_id: int
     user_id: int
-    classes: Sequence[str]
+    classes: Classes
     frames: Mapping[str, Sequence[LabelledObject]]
+    options: ImportOptions
+    image_ids: Mapping[str, int]
     class_ids: Sequence[int | None] = ()
-    incoming: dict[int, Sequence[LabelledObject]] = field(default_factory=dict)
+    by_scene: dict[str | None, list[Target]] = field(default_factory=lambda: defaultdict(list))
+    """The frames to write."""
+    to_reteach: list[int] = field(default_factory=list)
+    names: dict[int, str] = field(default_factory=dict)
+    views: dict[int, list[float]] | None = None
+    """By frame id, for scans, as long as no label has been found outside its frame's view."""
+    usage: Usage = field(default_factory=Usage)
     report: ImportReport = field(default_factory=ImportReport)
     notes: Notes = field(default_factory=Notes)
 
-    def choose(self, session: Session, *, overwrite: bool) -> dict[str | None, list[Target]]:
-        """The frames to write, by scene. The others go into the report."""
-        self.class_ids = class_ids_of(load_setup(session, project_id=self.project_id), self.classes)
-        by_scene, report = defaultdict(list), self.report
+    def choose(self, session: Session) -> None:
+        """Frames that are not to be written go into the report."""
+        setup = load_setup(session, project_id=self.project_id)
+        self.class_ids = class_ids_of(setup, self.classes.names)
+        self.views = {} if setup.project.kind == "lidar" else None
+        state = (Frame.revision, HAS_DRAFT, ImportedFrame.teaches, Revision.objects)
+        query = (
+            select(*frame_columns(setup.project.kind), *state)
+            .outerjoin(Revision, IS_LATEST)
+            .outerjoin(ImportedFrame, IS_AS_IMPORTED)
+            .where(Frame.project_id == self.project_id)
+        )
         for names in batches(list(self.frames)):
-            query = (
-                select(
-                    Frame.id, Frame.name, Frame.revision, Frame.scene, HAS_DRAFT, Revision.objects
-                )
-                .outerjoin(Revision, IS_LATEST)
-                .where(Frame.project_id == self.project_id, Frame.name.in_(names))
-                .order_by(Frame.id)
+            rows = {row.name: row for row in session.execute(query.where(Frame.name.in_(names)))}
+            for name in names:
+                if name in rows:
+                    self._judge(rows[name], self.frames[name])
+                elif self.options.dry_run:
+                    # The real run will have made this frame from its photo.
+                    self.by_scene[None].append(Target(0, name, 0))
+                    self.usage.add(self.frames[name])
+        if self.views and self.by_scene and self.options.teach:
+            self.notes.add(
+                "No label lies outside the forward view, so fusion learns nothing from the rest "
+                "of these scans"
             )
-            for frame_id, name, revision, scene, has_draft, latest in session.execute(query):
-                self.incoming[frame_id] = self.frames[name]
-                if revision and self._are_same(self.frames[name], latest):
-                    report.unchanged += 1
-                elif has_draft:
-                    report.kept.append(FrameError(name, "someone has a draft of it"))
-                elif revision and not overwrite:
-                    report.kept.append(FrameError(name, "it was submitted with other labels"))
-                else:
-                    by_scene[scene].append(Target(frame_id, name, revision))
-        return by_scene
+        self.notes.add(
+            f"Labels that were here already {'now' if self.options.teach else 'no longer'} teach",
+            "frame",
+            len(self.to_reteach),
+        )
 
-    def write(self, session: Session, targets: Sequence[Target], taken: Collection[int]) -> None:
-        frames, scene = lock_undrafted(session, frame_ids=[target.id for target in targets])
-        setup, objects = load_setup(session, project_id=self.project_id), {}
+    def _judge(self, row: Sequence[Any], objects: Sequence[LabelledObject]) -> None:
+        frame, (revision, has_draft, teaches, latest) = as_labelled(row), row[-4:]
+        self.names[frame.id] = frame.name
+        if self.views is not None:
+            self.views[frame.id] = view_of(frame)
+            if not lie_within(self.views[frame.id], [entry.box for entry in objects]):
+                self.views = None
+        if revision and self._are_same(objects, latest):
+            self.report.unchanged += 1
+            if teaches not in (None, self.options.teach):
+                self.to_reteach.append(frame.id)
+        elif has_draft:
+            self.report.kept.append(FrameError(frame.name, "someone has a draft of it"))
+        elif revision and not self.options.overwrite:
+            self.report.kept.append(FrameError(frame.name, "it was submitted with other labels"))
+        else:
+            self.by_scene[frame.scene].append(Target(frame.id, frame.name, revision))
+            self.usage.add(objects)
+
+    def check(
+        self, setup: Setup, targets: Sequence[Target], taken: Collection[int]
+    ) -> dict[Target, list[EditedObject]]:
+        checked = {}
         for target in targets:
-            if target.id not in frames or frames[target.id].revision != target.revision:
-                self.report.kept.append(FrameError(target.name, "someone has just worked on it"))
-                continue
             try:
                 body = {"base_revision": target.revision, "objects": self._objects(target, taken)}
-                checked = check_objects(setup, Save.model_validate(body).objects)
-                check_once_each(checked)
-                objects[frames[target.id]] = checked
+                objects = check_objects(setup, Save.model_validate(body).objects)
+                check_once_each(objects)
+                checked[target] = objects
             except (InputError, ValidationError) as error:
                 cause = describe(error.errors()) if isinstance(error, ValidationError) else error
                 self.report.errors.append(FrameError(target.name, str(cause)))
-        if objects:
+        return checked
+
+    def write(
+        self, session: Session, checked: Mapping[Target, list[EditedObject]]
+    ) -> dict[Target, list[EditedObject]]:
+        """Gives those that were written."""
+        if self.image_ids:
+            # Two imports at once must not both take an id.
+            lock_project(session, project_id=self.project_id)
+        frames, scene = lock_undrafted(session, frame_ids=[target.id for target in checked])
+        written = {}
+        for target, objects in checked.items():
+            if target.id in frames and frames[target.id].revision == target.revision:
+                written[target] = objects
+            else:
+                self.report.kept.append(FrameError(target.name, "someone has just worked on it"))
+        if written:
+            self._remember(session, list(written))
             submit_imported(
-                session, setup=setup, scene=scene, user_id=self.user_id, objects=objects
+                session,
+                setup=load_setup(session, project_id=self.project_id),
+                scene=scene,
+                user_id=self.user_id,
+                objects={frames[target.id]: objects for target, objects in written.items()},
             )
-        self.report.imported += len(objects)
-        self.report.objects += sum(map(len, objects.values()))
+        return written
+
+    def reteach(self, session: Session, frame_ids: Sequence[int]) -> None:
+        query = select(Frame).where(Frame.id.in_(frame_ids)).order_by(Frame.id)
+        frames = session.scalars(query.with_for_update(key_share=True)).all()
+        marks = update(ImportedFrame).where(ImportedFrame.frame_id.in_(frame_ids))
+        session.execute(marks.values(teaches=self.options.teach))
+        relearn(session, setup=load_setup(session, project_id=self.project_id), frames=frames)
+
+    def _remember(self, session: Session, targets: Sequence[Target]) -> None:
+        """A frame keeps the first image id that it got, and no two frames share one."""
+        wanted = {t.id: self.image_ids[t.name] for t in targets if t.name in self.image_ids}
+        wanted = {i: number for i, number in wanted.items() if abs(number) < MAX_BIG_ID // 2}
+        query = select(ImportedFrame.frame_id, ImportedFrame.image_id).where(
+            ImportedFrame.frame_id.in_([target.id for target in targets])
+            | (ImportedFrame.project_id == self.project_id)
+            & ImportedFrame.image_id.in_(wanted.values())
+        )
+        numbers = {i: number for i, number in session.execute(query) if number is not None}
+        for frame_id, number in wanted.items():
+            if frame_id not in numbers and number not in numbers.values():
+                numbers[frame_id] = number
+            elif numbers.get(frame_id) != number:
+                self.notes.add("Image ids that clash with an earlier import's are not kept", "id")
+        rows = [
+            {
+                "frame_id": target.id,
+                "project_id": self.project_id,
+                "image_id": numbers.get(target.id),
+                "revision": target.revision + 1,
+                "teaches": self.options.teach,
+                "view": self.views[target.id] if self.views else None,
+            }
+            for target in targets
+        ]
+        replace_rows(session, ImportedFrame, rows)
 
     def _objects(self, target: Target, taken: Collection[int]) -> list[dict[str, Any]]:
         objects = []
         for position, (entry, track) in enumerate(_with_tracks(self.frames[target.name])):
             if entry.label is not None and self.class_ids[entry.label] is None:
-                raise InputError(f"{self.classes[entry.label][:200]!r} cannot be a class's name")
+                name = self.classes.names[entry.label][:200]
+                raise InputError(f"{name!r} cannot be a class's name")
             if track != entry.track:
                 self.notes.add("Where a track is twice on a frame, the second has none", "object")
             elif track in taken:

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Double, ForeignKey
+from sqlalchemy import BigInteger, Double, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from fuselabel.server.database.base import Base, BigId, Packed
@@ -19,13 +19,16 @@ class CategoryId(Base):
 
 
 class ImportedFrame(Base):
-    """What fusion may learn from a frame's imported labels."""
+    """A frame's id in the file that its labels came from, and what fusion may learn from them."""
 
     __tablename__ = "imported_frames"
+    __table_args__ = (Index(None, "project_id", "image_id", unique=True),)
 
     frame_id: Mapped[int] = mapped_column(
         BigId, ForeignKey("frames.id", ondelete="CASCADE"), primary_key=True
     )
+    project_id: Mapped[int]
+    image_id: Mapped[int | None] = mapped_column(BigInteger)
     revision: Mapped[int]
     teaches: Mapped[bool]
     """Holds for that revision only."""

@@ -31,11 +31,11 @@ async def import_file(
     server: CurrentServer,
     caller: CurrentCaller,
 ) -> ImportReport:
-    """Import a label or result file, or a zip or tar file of them. Safe to repeat."""
-    *_, name = parts_of(upload.name) or [".."]
-    name = name.replace(":", "_")
-    if name == ".." or len(name.encode()) > MAX_NAME_BYTES:
-        raise InputError("name: this cannot be a file's name")
+    """Import a label or result file, or a zip or tar file of them. Safe to repeat.
+
+    The format is recognised. Photos in an archive become frames, if the project lacks them.
+    """
+    name = plain_file_name(upload.name)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         with (folder / name).open("wb") as file:
@@ -50,3 +50,10 @@ async def import_file(
             options=upload,
             folder=folder,
         )
+
+
+def plain_file_name(path: str) -> str:
+    *_, name = parts_of(path) or [".."]
+    if name == ".." or "\0" in name or len(name.encode()) > MAX_NAME_BYTES:
+        raise InputError("name: this cannot be a file's name")
+    return name.replace(":", "_")

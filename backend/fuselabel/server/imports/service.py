@@ -1,31 +1,27 @@
 """From someone's files to a project's frames. All are read before anything is written."""
 
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import IO
 
-from sqlalchemy import bindparam, or_, select
-from sqlalchemy.orm import Session
-
-from fuselabel.errors import InputError
-from fuselabel.formats.archives import LABEL_SUFFIXES, unpack
-from fuselabel.formats.catalogue import READERS, Reader
-from fuselabel.formats.dataset import Kind, LabelledFrame
-from fuselabel.formats.folders import find_files
-from fuselabel.formats.matching import AmbiguousError, FrameEntry, FrameFinder
+from fuselabel.formats.dataset import LabelledFrame, LabelledObject, Notes
+from fuselabel.formats.files import readable
+from fuselabel.formats.photos import photo_names
 from fuselabel.formats.reading import Reading
+from fuselabel.formats.sources import once_each, open_source, recognise, unscored
+from fuselabel.formats.vocabulary import Classes
 from fuselabel.server.database.connection import Database
-from fuselabel.server.exports.frames import as_labelled, frame_columns
-from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError
-from fuselabel.server.imports.detections import Found, import_detections, lift_if_sunk
+from fuselabel.server.imports.detections import Found, are_sunk, import_detections
 from fuselabel.server.imports.labels import import_labels
+from fuselabel.server.imports.offer import Offer
 from fuselabel.server.imports.schemas import ImportOptions, ImportReport
-from fuselabel.server.projects.setup import load_setup
-
-# Some labelling tools fill KITTI's score column with one of these.
-NO_SCORES = (None, -1, 0, 1)
+from fuselabel.server.imports.shelf import Shelf
+from fuselabel.server.jobs.models import JobKind
+from fuselabel.server.jobs.queue import enqueue
+from fuselabel.server.media.store import store_of
+from fuselabel.server.projects.setup import load_setup, lock_project
 
 
 def import_path(
@@ -36,44 +32,44 @@ def import_path(
     source: Path,
     options: ImportOptions,
     folder: Path,
+    only: Collection[str] | None = None,
 ) -> ImportReport:
-    """`source` is a folder, an archive or a label file; only what is below `folder` is opened."""
-    with tempfile.TemporaryDirectory() as scratch:
-        if source.is_dir():
-            files = find_files(source, LABEL_SUFFIXES)
-        elif unpack(source, Path(scratch)):
-            folder, files = Path(scratch), find_files(Path(scratch), LABEL_SUFFIXES)
-        else:
-            files = [source]
+    """`source` is a folder, an archive or a label file; only what is below `folder` is opened.
+
+    `only` names the frames that the files may speak of.
+    """
+    with database.read() as session:
+        kind, store = load_setup(session, project_id=project_id).project.kind, store_of(session)
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as file:
+        with_photos = options.photos and kind == "image"
+        opened = open_source(source, Path(scratch), folder=folder, with_photos=with_photos)
+        home = source if source.is_dir() else source.parent
+        photos = photo_names(home if opened.folder == folder else opened.folder, opened.photos)
+        offer, boxes = Offer(project_id, options), Boxes(file, options.detector)
         with database.snapshot() as session:
-            kind = load_setup(session, project_id=project_id).project.kind
-            finder = _finder(session, project_id, kind, options.within)
-            reading = Reading(folder, files, finder, kind, wants_scores=bool(options.detector))
-            reader, paths = _recognise(source.name, reading)
-            frames = _once_each(reader.read(reading, paths))
-            if options.detector:
-                found = [Found.of(frame, reading.notes) for frame in frames]
-                if reader.is_results:
-                    lift_if_sunk(session, frames=found, notes=reading.notes)
-            else:
-                labels = {frame.name: _unscored(frame).objects for frame in frames}
-    classes = reading.classes.names
-    if options.detector:
-        report = import_detections(
-            database, project_id=project_id, name=options.detector, classes=classes, frames=found
-        )
-    else:
-        report = import_labels(
-            database,
-            project_id=project_id,
-            user_id=user_id,
-            classes=classes,
-            frames=labels,
-            overwrite=options.overwrite,
-        )
-    report.format = reader.title
+            finder = offer.finder(session, kind, photos, only)
+            reading = Reading(opened.folder, opened.files, finder, kind, bool(options.detector))
+            reading.detector = options.detector
+            reader, paths = recognise(readable(source.name), reading, options.format)
+            for frame in once_each(reader.read(reading, paths)):
+                offer.note_use(frame)
+                boxes.add(frame, reading.classes, reading.notes)
+            if kind == "lidar" and reader.is_results and options.detector in boxes.results:
+                _, found = boxes.results[options.detector]
+                boxes.lift = are_sunk(session, frames=found, notes=reading.notes)
+        wanted = offer.wanted(top=readable(source.name).partition(".")[0] or "Frames")
+        left_out = len(offer.new) - len(wanted)
+        reading.notes.add("Photos in folders that have no labels are left out", "photo", left_out)
+        created, failures = len(wanted), list(offer.refused.values())
+        if not options.dry_run:
+            created, errors = offer.make_frames(database, store, wanted)
+            failures += errors
+        for failure in failures:
+            boxes.discard(failure.name)
+        report = boxes.store(database, project_id, user_id, reading.classes, options)
+    report.format, report.dry_run, report.created = reader.title, options.dry_run, created
     report.notes = [*reading.notes, *report.notes]
-    report.errors = [*(FrameError(*error) for error in reading.errors), *report.errors]
+    report.errors = [*failures, *(FrameError(*error) for error in reading.errors), *report.errors]
     report.unmatched = [
         FrameError(name, "no frame matches it" if count == 1 else f"no match for {count:,} frames")
         for name, count in reading.unmatched.items()
@@ -81,76 +77,70 @@ def import_path(
     return report
 
 
-def _recognise(name: str, reading: Reading) -> tuple[Reader, list[Path]]:
-    """The first format that claims any of the files. The others are named, not passed over."""
-    claims: dict[str, list[Path]] = defaultdict(list)
-    for path in reading.files:
-        if key := next((key for key, reader in READERS.items() if reader.claims(path)), None):
-            claims[key].append(path)
-    if not claims:
-        known = ", ".join(r.title for r in READERS.values() if reading.kind in r.kinds)
-        raise InputError(f"{name} holds no labels in a format that this project reads: {known}.")
-    first, *others = sorted(
-        (key for key in READERS if key in claims),
-        key=lambda key: READERS[key].is_results != reading.wants_scores,
-    )
-    if reading.kind not in READERS[first].kinds:
-        raise InputError(f"{READERS[first].title} is imported only into lidar projects.")
-    for key in others:
-        reading.notes.add(
-            f"{READERS[key].title} is left for an import of its own", "file", len(claims[key])
+class Boxes:
+    """What the files hold: labels, detections, or as in a replay set both."""
+
+    def __init__(self, file: IO[bytes], detector: str | None) -> None:
+        self.file, self.detector, self.lift = file, detector, False
+        self.labels = Shelf[Sequence[LabelledObject]](file)
+        self.image_ids: dict[str, int] = {}
+        self.results: dict[str, tuple[Classes, Shelf[Found]]] = {}
+
+    def add(self, frame: LabelledFrame, classes: Classes, notes: Notes) -> None:
+        if self.detector:
+            shelf = self.results.setdefault(self.detector, (classes, Shelf(self.file)))[1]
+            shelf[frame.name] = Found.of(frame.media, frame.objects, notes)
+            return
+        self.labels[frame.name] = unscored(frame).objects
+        if frame.imported_id is not None:
+            self.image_ids[frame.name] = frame.imported_id
+        if frame.split:
+            notes.add("The files' split is not kept; an export makes its own, by scene")
+        for detector, found in (frame.detections or {}).items():
+            own, shelf = self.results.setdefault(detector, (Classes(), Shelf(self.file)))
+            objects = [LabelledObject(own.label(d.label), d.box, {}, score=d.score) for d in found]
+            shelf[frame.name] = Found.of(frame.media, objects, notes)
+
+    def discard(self, name: str) -> None:
+        self.labels.discard(name)
+        for _, shelf in self.results.values():
+            shelf.discard(name)
+
+    def store(
+        self,
+        database: Database,
+        project_id: int,
+        user_id: int,
+        classes: Classes,
+        options: ImportOptions,
+    ) -> ImportReport:
+        report = import_labels(
+            database,
+            project_id=project_id,
+            user_id=user_id,
+            classes=classes,
+            frames=self.labels,
+            options=options,
+            image_ids=self.image_ids,
         )
-    return READERS[first], claims[first]
-
-
-def _finder(session: Session, project_id: int, kind: Kind, within: str | None) -> FrameFinder:
-    token = Frame.extra["nuscenes"]["sample_token"].as_string()
-    query = select(Frame.id, Frame.name, Frame.scene, Frame.scene_index, token)
-    query = query.where(Frame.project_id == project_id)
-    if within:
-        query = query.where(
-            or_(Frame.scene == within, Frame.name.startswith(within, autoescape=True))
-        )
-    entries = [FrameEntry(*row) for row in session.execute(query)]
-    if not entries:
-        raise InputError(
-            f"No frame is in the scene {within!r} or has a name that begins so."
-            if within
-            else "The project has no frames yet. Add its scans or photos first."
-        )
-    one = select(*frame_columns(kind)).where(Frame.id == bindparam("frame_id"))
-
-    def load(frame_id: int) -> LabelledFrame:
-        return as_labelled(session.execute(one, {"frame_id": frame_id}).one(), ())
-
-    return FrameFinder(entries, load, chosen=bool(within))
-
-
-def _once_each(frames: Iterator[LabelledFrame]) -> Iterator[LabelledFrame]:
-    """nuScenes' mini set repeats samples of the full one; any other repeat is a mix-up."""
-    seen: dict[int, int] = {}
-    try:
-        for frame in frames:
-            fingerprint = hash(tuple((entry.label, *entry.box) for entry in frame.objects))
-            if frame.id not in seen:
-                seen[frame.id] = fingerprint
-                yield frame
-            elif seen[frame.id] != fingerprint:
-                raise InputError(
-                    f"Two files give different boxes for {frame.name}, so nothing was imported. "
-                    "Import one set of labels or results at a time."
-                )
-    except AmbiguousError as error:
-        raise InputError(
-            f"{error}, so nothing was imported. Say within which frames to look, as in `training` "
-            "or a scene's name. For files that follow an export's numbers, add its frames.csv."
-        ) from None
-
-
-def _unscored(frame: LabelledFrame) -> LabelledFrame:
-    if any(entry.score not in NO_SCORES for entry in frame.objects):
-        raise InputError(
-            "These boxes have scores, so they are a detector's and nobody has checked them. "
-            "Import them as detections, under the detector's name."
-        )
-    return frame
+        for name, (own, shelf) in self.results.items():
+            found = import_detections(
+                database,
+                project_id=project_id,
+                name=name,
+                classes=own.names,
+                frames=shelf,
+                dry_run=options.dry_run,
+                lift=self.lift,
+            )
+            if self.detector:
+                report = found
+            else:
+                report.errors += found.errors
+                report.notes += [f"{name}: boxes for {len(shelf):,} frames", *found.notes]
+        if not options.dry_run and (report.imported or report.unchanged):
+            # Now, and not at the next refit that is due, so that the first new frame profits.
+            with database.write() as session:
+                lock_project(session, project_id=project_id)
+                enqueue(session, project_id=project_id, kind=JobKind.REFIT)
+        return report

@@ -1,7 +1,7 @@
 """Telling a file's tracks from others in the scene that happen to have the same numbers."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from uuid import UUID
 
 from sqlalchemy import func, select
@@ -21,6 +21,9 @@ from fuselabel.server.scenes.tracks import tracks_of
 TRACK_SHIFT = 100_000
 SAME_OBJECT_IOU = 0.1
 
+Incoming = Callable[[int], Sequence[LabelledObject]]
+"""The file's objects by frame id, also on the frames that will be left as they are."""
+
 
 def imported_id(frame_id: int, key: int | str) -> str:
     """An object's id, which also tells later that it came from a file."""
@@ -32,20 +35,17 @@ def foreign_tracks(
     *,
     project_id: int,
     scene: str | None,
-    incoming: Mapping[int, Sequence[LabelledObject]],
+    incoming: Incoming,
     replaced: Collection[int],
 ) -> set[int]:
-    """The numbers that the scene uses for other objects than the file does.
-
-    `incoming` is by frame id, and holds the frames that will be left as they are too.
-    """
+    """The numbers that the scene uses for other objects than the file does."""
     scene_id = session.scalar(select(Scene.id).filter_by(project_id=project_id, name=scene))
     if scene is None or scene_id is None:
         return set()
     numbers = {
         entry.track % TRACK_SHIFT
         for frame_id in replaced
-        for entry in incoming[frame_id]
+        for entry in incoming(frame_id)
         if entry.track is not None
     }
     drafts = select(Draft.objects).join(Frame).filter_by(project_id=project_id, scene=scene)
@@ -75,11 +75,11 @@ def _is_shared(
     session: Session,
     track: int,
     frame_ids: Sequence[int],
-    incoming: Mapping[int, Sequence[LabelledObject]],
+    incoming: Incoming,
 ) -> bool:
     """Whether the track came from a file, or this file has it on the same object."""
     return any(
-        entry["id"] == imported_id(frame_id, track) or _is_among(entry, incoming.get(frame_id, ()))
+        entry["id"] == imported_id(frame_id, track) or _is_among(entry, incoming(frame_id))
         for batch in batches(frame_ids)
         for frame_id, objects in latest_objects(session, frame_ids=batch).items()
         for entry in objects

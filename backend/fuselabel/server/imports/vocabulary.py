@@ -1,21 +1,49 @@
 """Fitting a file's classes and attributes into a project."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from fuselabel.formats.dataset import LabelledObject, Notes
+from fuselabel.formats.vocabulary import Classes
 from fuselabel.server.detectors.class_map import match_classes
 from fuselabel.server.fields import Name
+from fuselabel.server.imports.categories import adopt_category_ids
+from fuselabel.server.labelling.models import Revision
 from fuselabel.server.projects.changes import changing
-from fuselabel.server.projects.classes import add_class
-from fuselabel.server.projects.schemas import Attribute, NewClass
-from fuselabel.server.projects.setup import Setup, classes_of, load_setup, lock_project
+from fuselabel.server.projects.classes import append_classes, map_free_labels
+from fuselabel.server.projects.schemas import Attribute, Color, NewClass
+from fuselabel.server.projects.setup import (
+    Setup,
+    classes_of,
+    detectors_of,
+    load_setup,
+    lock_project,
+)
 
 MAX_ATTRIBUTES = 50
+MOST_NAMED = 30
 _name = TypeAdapter[str](Name)
+_color = TypeAdapter[str](Color)
+
+
+class Usage(defaultdict[int, dict[str, type]]):
+    """By label, for the classes that have objects: their attributes' types."""
+
+    def __init__(self) -> None:
+        super().__init__(dict)
+
+    def add(self, objects: Iterable[LabelledObject]) -> None:
+        for entry in objects:
+            if entry.label is not None:
+                kinds = self[entry.label]
+                for name, value in entry.attributes.items():
+                    kinds[name] = type(value)
 
 
 def as_name(text: str) -> str | None:
@@ -39,51 +67,74 @@ def class_ids_of(setup: Setup, classes: Sequence[str]) -> list[int | None]:
 
 
 def declare(
-    session: Session,
-    *,
-    project_id: int,
-    classes: Sequence[str],
-    objects: Iterable[LabelledObject],
-    notes: Notes,
+    session: Session, *, project_id: int, classes: Classes, usage: Usage, notes: Notes
 ) -> list[int | None]:
-    """Add the classes and attributes that these objects need. Gives each label's class id."""
-    kinds: dict[int, dict[str, type]] = defaultdict(dict)
-    for entry in objects:
-        if entry.label is not None:
-            kinds[entry.label].update((name, type(v)) for name, v in entry.attributes.items())
+    """Add the classes and attributes that the files need. Gives each label's class id.
+
+    A project with no labels yet takes the files' whole list of classes, and their category ids.
+    """
     lock_project(session, project_id=project_id)
     setup = load_setup(session, project_id=project_id)
-    ids = class_ids_of(setup, classes)
-    added: dict[str, int] = {}
-    for label in sorted(kinds):
+    is_fresh = not session.scalar(select(exists().where(Revision.project_id == project_id)))
+    ids = class_ids_of(setup, classes.names)
+    labels = sorted({*usage, *(i for i in classes.declared if is_fresh or ids[i] is not None)})
+    notes.add("Classes with no boxes are not added", "label", len(classes.declared - set(labels)))
+    new: dict[str, NewClass] = {}
+    for label in labels:
         if (class_id := ids[label]) is not None:
-            if (own := setup.class_names[class_id]) != classes[label]:
-                notes.add(f"The files' class {classes[label]} is the project's {own}")
-        elif name := as_name(classes[label]):
-            if name not in added:
-                add_class(session, project_id=project_id, new=NewClass(name=name))
-                added[name] = len(setup.class_names) + len(added)
-            ids[label] = added[name]
-    if added:
-        notes.add(f"New classes: {', '.join(added)}")
-    stored = classes_of(session, project_id=project_id)
-    for label, found in kinds.items():
-        if (class_id := ids[label]) is None:
-            continue
-        known = stored[class_id].attributes
-        if new := _undeclared(found, {entry["name"] for entry in known})[
-            : MAX_ATTRIBUTES - len(known)
-        ]:
-            with changing(session, project_id=project_id):
-                stored[class_id].attributes = [*known, *(entry.model_dump() for entry in new)]
+            if (own := setup.class_names[class_id]) != classes.names[label]:
+                notes.add(f"The files' class {classes.names[label]} is the project's {own}")
+        elif name := as_name(classes.names[label]):
+            ids[label] = len(setup.class_names) + len(new)
+            new[name] = NewClass(name=name, color=_as_color(classes.colors.get(label)))
+    with changing(session, project_id=project_id) as project:
+        if new:
+            more = f" and {len(new) - MOST_NAMED:,} more" * (len(new) > MOST_NAMED)
+            notes.add(f"New classes: {', '.join(list(new)[:MOST_NAMED])}{more}")
+            added = append_classes(session, project_id=project_id, new=list(new.values()))
+            map_free_labels(session, project, detectors_of(session, project_id=project_id), added)
+            if classes.declared and not setup.class_names:
+                # Or else the first general model would add its 80 classes to the team's own.
+                project.takes_detector_classes = False
+        stored = classes_of(session, project_id=project_id)
+        for label in labels:
+            if (class_id := ids[label]) is not None:
+                own_class = stored[class_id]
+                found = _attributes(classes.attributes.get(label, ()), usage.get(label, {}), notes)
+                own_class.attributes = _joined(own_class.attributes, found)
+    if classes.ids:
+        adopt_category_ids(
+            session,
+            setup=load_setup(session, project_id=project_id),
+            wanted={i: n for label, n in classes.ids.items() if (i := ids[label]) is not None},
+            free=range(0 if is_fresh else len(setup.class_names), len(stored)),
+            notes=notes,
+        )
     return ids
 
 
-def _undeclared(found: dict[str, type], known: set[str]) -> list[Attribute]:
+def _as_color(text: str | None) -> str | None:
+    with suppress(ValidationError):
+        return _color.validate_python(text)
+    return None
+
+
+def _attributes(
+    declared: Sequence[Mapping[str, Any]], used: Mapping[str, type], notes: Notes
+) -> Iterator[Attribute]:
     """Numbers are stored and exported too, but the editor has no field for them."""
-    kinds = {name: kind for text, kind in found.items() if (name := as_name(text))}
-    return [
-        Attribute(name=name, kind="boolean" if kind is bool else "text")
-        for name, kind in kinds.items()
-        if kind in (bool, str) and name not in known
-    ]
+    for fields in declared:
+        try:
+            yield Attribute.model_validate(fields)
+        except ValidationError:
+            notes.add("Attributes whose choices cannot be kept become free text", "attribute")
+    for text, kind in used.items():
+        if kind in (bool, str) and (name := as_name(text)):
+            yield Attribute(name=name, kind="boolean" if kind is bool else "text")
+
+
+def _joined(known: list[dict[str, Any]], found: Iterable[Attribute]) -> list[dict[str, Any]]:
+    by_name = {entry["name"]: entry for entry in known}
+    for attribute in found:
+        by_name.setdefault(attribute.name, attribute.model_dump())
+    return list(by_name.values())[:MAX_ATTRIBUTES]

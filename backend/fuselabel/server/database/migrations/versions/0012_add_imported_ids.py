@@ -19,11 +19,19 @@ def upgrade() -> None:
     op.create_table(
         "imported_frames",
         sa.Column("frame_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("project_id", sa.Integer(), nullable=False),
+        sa.Column("image_id", sa.BigInteger(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("teaches", sa.Boolean(), nullable=False),
         sa.Column("view", sa.LargeBinary(), nullable=True),
         _belongs_to("frames", "imported_frames", "frame_id"),
         sa.PrimaryKeyConstraint("frame_id", name=op.f("pk_imported_frames")),
+    )
+    op.create_index(
+        op.f("ix_imported_frames_project_id_image_id"),
+        "imported_frames",
+        ["project_id", "image_id"],
+        unique=True,
     )
     op.create_table(
         "pushed_videos",

@@ -1,0 +1,251 @@
+"""Pushing frames: hash a batch, ask what the server lacks, send that in parallel, add the frames.
+
+The server is the only record of what has been done, so a push that was cut short is run again.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from fuselabel.client.connection import (
+    PATIENT,
+    Connection,
+    ServerError,
+    UnreachableError,
+    encode,
+    given,
+)
+from fuselabel.client.types import NewFrame, OnProgress, Problem, PushReport
+from fuselabel.errors import InputError, TooLargeError
+
+FIRST_BATCH, LARGEST_BATCH = 16, 512
+IDS_PER_QUESTION = 10_000
+MAX_FILE_BYTES = 512 * 2**20
+# A quarter of what the server takes in one request.
+BYTES_PER_PUSH = 16 * 2**20
+CHUNK_BYTES = 2**18
+
+Item = TypeVar("Item")
+
+
+class File(NamedTuple):
+    name: str
+    read: Callable[[], bytes]
+
+
+Store = Callable[[File], str]
+"""Takes note of a file, and gives its media id."""
+
+
+class Pending(NamedTuple):
+    name: str
+    describe: Callable[[Store], Mapping[str, Any]]
+
+
+class Video(NamedTuple):
+    name: str
+    path: Path
+    rate: float
+
+
+class Known(msgspec.Struct):
+    media: set[str]
+    frames: dict[str, str]
+    videos: list[dict[str, Any]]
+
+
+@dataclass
+class _Described:
+    name: str
+    body: bytes = b""
+    files: dict[str, File] = field(default_factory=dict)
+    error: str | None = None
+
+
+def pending_of(frame: NewFrame) -> Pending:
+    def read() -> bytes:
+        return frame.file if isinstance(frame.file, bytes) else read_file(Path(frame.file))
+
+    def describe(store: Store) -> Mapping[str, Any]:
+        own_name = frame.name if isinstance(frame.file, bytes) else Path(frame.file).name
+        fields = msgspec.structs.asdict(frame) | {"file": None}
+        return {**fields, "media": store(File(own_name, read))}
+
+    return Pending(frame.name, describe)
+
+
+def read_file(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise TooLargeError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    return path.read_bytes()
+
+
+def chunks_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, CHUNK_BYTES), b"")
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def in_batches(items: Iterable[Item], size: int, largest: int = 0) -> Iterator[list[Item]]:
+    """They double up to `largest`, so that the first frames need not wait for hundreds more."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+        size = max(size, min(2 * size, largest))
+
+
+class Pusher:
+    def __init__(self, connection: Connection, project_id: int) -> None:
+        self.connection, self.path = connection, f"/projects/{project_id}"
+        self.report = PushReport()
+
+    def push(
+        self,
+        items: Iterable[Pending | Video | Problem],
+        *,
+        total: int | None,
+        workers: int,
+        progress: OnProgress | None,
+    ) -> PushReport:
+        """Frames join the queue in the order given."""
+        done = 0
+
+        def advance() -> None:
+            nonlocal done
+            done += 1
+            if progress:
+                progress(done, total)
+
+        with _pool(workers) as pool:
+            for batch in in_batches(items, FIRST_BATCH, LARGEST_BATCH):
+                frames: list[Pending] = []
+                for item in batch:
+                    if isinstance(item, Pending):
+                        frames.append(item)
+                        continue
+                    self._push_frames(pool, frames, advance)
+                    frames = []
+                    if isinstance(item, Video):
+                        self._push_video(item)
+                    else:
+                        self.report.errors.append(item)
+                    advance()
+                self._push_frames(pool, frames, advance)
+        return self.report
+
+    def ask(self, **question: object) -> Known:
+        return self.connection.call("POST", f"{self.path}/files/known", Known, json=question)
+
+    def send(self, route: str, frames: Iterable[bytes]) -> None:
+        """In as many requests as their size needs."""
+        batch, size = list[bytes](), 0
+        for frame in frames:
+            if batch and (size + len(frame) > BYTES_PER_PUSH or len(batch) == LARGEST_BATCH):
+                self._send(route, batch)
+                batch, size = [], 0
+            batch.append(frame)
+            size += len(frame)
+        if batch:
+            self._send(route, batch)
+
+    def _send(self, route: str, frames: Sequence[bytes]) -> None:
+        body = {"frames": list(map(msgspec.Raw, frames))}
+        self.report.add(self.connection.call("POST", f"{self.path}/{route}", PushReport, json=body))
+
+    def _push_frames(
+        self, pool: ThreadPoolExecutor, pending: Sequence[Pending], advance: Callable[[], None]
+    ) -> None:
+        frames = list(pool.map(_describe, pending))
+        files = {i: file for frame in frames if not frame.error for i, file in frame.files.items()}
+        for ids in in_batches(list(files), IDS_PER_QUESTION):
+            for media_id in self.ask(media=ids).media:
+                del files[media_id]
+        uploads = {i: pool.submit(self._upload, i, file) for i, file in files.items()}
+        for frame in frames:
+            failures = (uploads[i].result() for i in frame.files if i in uploads)
+            if error := frame.error or next(filter(None, failures), None):
+                frame.error = error.removeprefix(f"{frame.name}: ")
+                self.report.errors.append(Problem(frame.name, frame.error))
+            advance()
+        self.report.uploaded += sum(upload.result() is None for upload in uploads.values())
+        self.send("frames", (frame.body for frame in frames if not frame.error))
+
+    def _upload(self, media_id: str, file: File) -> str | None:
+        """Why it failed, if the file is to blame."""
+        try:
+            with _naming(file.name):
+                query = {"name": file.name}
+                stored = self.connection.call(
+                    "POST", "/media", dict[str, Any], query=query, body=file.read()
+                )
+        except InputError as error:
+            return str(error)
+        return None if stored["id"] == media_id else f"{file.name}: it changed while it was read"
+
+    def _push_video(self, video: Video) -> None:
+        query = {"name": video.name, "rate": video.rate}
+        try:
+            with _naming(video.name):
+                known = {**query, "digest": digest_of(video.path)}
+                if known in self.ask(videos=[known]).videos:
+                    self.report.videos_unchanged += 1
+                    return
+                body, path = partial(chunks_of, video.path), f"{self.path}/videos"
+                self.report.add(
+                    self.connection.call(
+                        "POST", path, PushReport, query=query, body=body, timeout=PATIENT
+                    )
+                )
+                self.report.uploaded += 1
+        except InputError as error:
+            message = str(error).removeprefix(f"{video.name}: ")
+            self.report.errors.append(Problem(video.name, message))
+
+
+def _describe(pending: Pending) -> _Described:
+    frame = _Described(pending.name)
+
+    def store(file: File) -> str:
+        with _naming(file.name):
+            frame.files[media_id := hashlib.sha256(file.read()).hexdigest()] = file
+        return media_id
+
+    try:
+        frame.body = encode(given(pending.describe(store)))
+    except InputError as error:
+        frame.error = str(error)
+    return frame
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """One file's failure costs only its frame; a lost server stops the push."""
+    try:
+        yield
+    except UnreachableError:
+        raise
+    except (InputError, OSError, ServerError) as error:
+        cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
+        raise InputError(f"{name}: {cause.removeprefix(f'{name}: ')}") from error
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """After Ctrl+C or an error, the uploads that have not begun are dropped."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
