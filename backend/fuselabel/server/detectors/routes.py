@@ -38,12 +38,14 @@ def reload_detector(project_id: PathId, detector_id: PathId, server: CurrentServ
 
 @router.post("/detection/pause", status_code=204)
 def pause_detection(project_id: PathId, server: CurrentServer) -> None:
+    """Workers finish the frames that they hold, and take no more of this project's."""
     with server.database.write() as session:
         scheduling.set_paused(session, project_id=project_id, paused=True)
 
 
 @router.post("/detection/resume", status_code=204)
 def resume_detection(project_id: PathId, server: CurrentServer) -> None:
+    """Go on with the queue where it was paused."""
     with server.database.write() as session:
         scheduling.set_paused(session, project_id=project_id, paused=False)
 

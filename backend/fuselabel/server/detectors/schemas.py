@@ -3,6 +3,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from fuselabel.server.detectors.models import DetectorStatus
+from fuselabel.server.examples import example
 from fuselabel.server.fields import ClassNames, FrameName, Id, Name, Number, StrictModel
 
 DetectorKind = Literal["external", "model", "classifier"]
@@ -13,6 +14,8 @@ ON_CAMERAS_MEANING = (
 
 
 class NewDetector(StrictModel):
+    model_config = example(name="nightly", kind="external", classes=["car", "person"])
+
     name: Name | None = Field(None, description="A model's defaults to its short name")
     kind: DetectorKind = Field(
         description="An external detector's boxes are pushed; a classifier names drawn boxes"
@@ -34,8 +37,10 @@ class NewDetector(StrictModel):
 
 
 class DetectorChange(StrictModel):
-    name: Name | None = None
-    archived: bool | None = None
+    model_config = example(archived=False)
+
+    name: Name | None = Field(None, description="Pushes name an external detector by it")
+    archived: bool | None = Field(None, description="False restores it, also if it was pruned")
     add_classes: ClassNames | None = Field(None, description="More for an external detector")
     min_score: Number | None = Field(None, description=f"{MIN_SCORE_MEANING}; null keeps all")
     class_map: list[Id | None] | None = Field(

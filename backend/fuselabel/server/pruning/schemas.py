@@ -2,6 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import StrictModel
 
 CHANGE_MEANING = "As a share of the whole bank's correction time: 0.02 is 2% more work"
@@ -82,7 +83,7 @@ class Pruning(BaseModel):
 
 
 class Answer(StrictModel):
-    model_config = {"json_schema_extra": {"examples": [{"action": "snooze", "days": 7}]}}
+    model_config = example(action="snooze", days=7)
 
     action: Literal["prune", "snooze", "dismiss", "reopen"] = Field(
         description="`prune` archives the detector; `reopen` takes back a snooze or a dismissal"

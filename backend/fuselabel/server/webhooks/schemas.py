@@ -1,7 +1,8 @@
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, Field
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import StrictModel
 from fuselabel.server.webhooks.models import DeliveryState, Event
 
@@ -15,18 +16,14 @@ Events = Annotated[
 
 
 class NewWebhook(StrictModel):
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"url": "https://ci.example.com/hooks/labels", "events": ["batch.ready"]}]
-        }
-    )
+    model_config = example(url="https://ci.example.com/hooks/labels", events=["batch.ready"])
 
     url: Address = Field(description="It must lie under an address that the operator allows")
     events: Events = Field(list(Event), description=f"{EVENTS_MEANING}; by default all")
 
 
 class WebhookChange(StrictModel):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"events": ["frame.approved"]}]})
+    model_config = example(events=["frame.approved"])
 
     url: Address | None = Field(None, description="Messages that still wait go to the new address")
     events: Events | None = Field(None, description=f"{EVENTS_MEANING}; none pauses it")
