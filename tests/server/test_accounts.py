@@ -201,6 +201,14 @@ def test_a_revoked_token_and_its_sessions_end_at_once_in_every_process(
     assert status(ada.http) == 401
 
 
+def test_a_session_does_not_outlast_the_token_that_opened_it(server, app, ada):
+    made = ada.post("/account/tokens", {"name": "Brief", "days": 1})
+    browser_at(app).post("/api/session", json={"token": made["token"]})
+    with server.database.read() as session:
+        opened = select(Credential.expires_at).where(Credential.opened_with == made["id"])
+        assert set(session.scalars(opened)) == {made["expires_at"]}
+
+
 def test_disabling_ends_all_access_and_the_operator_can_undo_it(server, app, api, ada):
     browser = signed_in(app)
     api.patch(f"/users/{ada.user_id}", {"disabled": True})

@@ -29,6 +29,8 @@ def lead(member, project):
 def send(lead, project):
     def send(call, name, content):
         path = "/api/media" if call == "media" else f"/api/projects/{project}/{call}"
+        if call == "batch":
+            return lead.http.post(path, files={"detections.a": (name, content)})
         return lead.http.post(path, params={"name": name}, content=content)
 
     return send
@@ -87,9 +89,12 @@ def test_no_name_leads_to_a_file_of_the_server(lead, project, send, client, tmp_
         assert send("media", route(planted), image_bytes()).is_success
         for call in ("import", "batch"):
             naming = {"labels.json": coco(route(private)), "a.txt": route(private)}
+            listing = f"path: {route(tmp_path)}\ntrain: {route(tmp_path)}\nnames: [car]"
+            as_yolo = {"data.yaml": listing, "labels/private.txt": "0 0.5 0.5 0.1 0.1"}
             for name, content in (
                 (route(planted), coco(route(private))),
                 ("a.zip", zipped(naming)),
+                ("a.zip", zipped(as_yolo)),
                 ("a.zip", zipped({route(planted): "{}"})),
             ):
                 assert send(call, name, content).status_code < 500

@@ -1,7 +1,7 @@
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
-from fuselabel.server.accounts.models import CredentialKind, User
+from fuselabel.server.accounts.models import Credential, CredentialKind, User
 from fuselabel.server.accounts.schemas import Account
 from fuselabel.server.accounts.service import LIFETIMES, issue_secret, revoke
 
@@ -23,7 +23,7 @@ def open_session(
     user: User,
     request: Request,
     response: Response,
-    opened_with: str | None = None,
+    opened_with: Credential | None = None,
 ) -> Account:
     """Sign the browser in, in place of whoever was."""
     for kind, path in _PATHS.items():

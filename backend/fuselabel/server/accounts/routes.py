@@ -5,7 +5,7 @@ from fastapi import APIRouter, Path, Request, Response
 from fuselabel.errors import NotSignedInError
 from fuselabel.server.accounts import passwords, service, tokens
 from fuselabel.server.accounts.cookies import cookie, cookie_name, open_session
-from fuselabel.server.accounts.models import CredentialKind, User
+from fuselabel.server.accounts.models import Credential, CredentialKind, User
 from fuselabel.server.accounts.schemas import (
     Account,
     AccountName,
@@ -36,7 +36,7 @@ def sign_in(body: SignIn, request: Request, response: Response, server: CurrentS
             user = service.find_holder(session, secret=body.token, kinds=kinds, lock=True)
             if user is None:
                 raise NotSignedInError("This link or token is not valid, or has expired.")
-            token = service.digest_of(body.token)
+            token = session.get_one(Credential, service.digest_of(body.token))
             return open_session(
                 session, user=user, request=request, response=response, opened_with=token
             )

@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Collection
 
-from sqlalchemy import and_, delete, insert, or_, select
+from sqlalchemy import ColumnElement, and_, case, delete, insert, or_, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.accounts.models import Credential, CredentialKind, User
@@ -46,20 +46,25 @@ def issue_secret(
     kind: CredentialKind,
     name: str | None = None,
     seconds: float | None = None,
-    opened_with: str | None = None,
+    opened_with: Credential | None = None,
 ) -> str:
     session.execute(
         delete(Credential).where(Credential.user_id == user_id, Credential.expires_at < now())
     )
     secret, seconds = new_secret(), seconds or LIFETIMES.get(kind)
+    expires_at: ColumnElement[float] | None = now() + seconds if seconds else None
+    if opened_with and opened_with.kind == CredentialKind.API_TOKEN and opened_with.expires_at:
+        # An expired token is no longer listed, so nobody could end what it had opened.
+        last = opened_with.expires_at
+        expires_at = case((now() + (seconds or 0) < last, expires_at), else_=last)
     session.execute(
         insert(Credential).values(
             digest=digest_of(secret),
             user_id=user_id,
             kind=kind,
             name=name,
-            expires_at=now() + seconds if seconds else None,
-            opened_with=opened_with,
+            expires_at=expires_at,
+            opened_with=opened_with.digest if opened_with else None,
         )
     )
     return secret

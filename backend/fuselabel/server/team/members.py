@@ -38,7 +38,8 @@ def set_role(
 ) -> None:
     """A lead brings people in by invitation only, and so learns nothing of other accounts."""
     lock_project(session, project_id=project_id)
-    if not (caller.is_administrator and session.get(User, user_id)):
+    user = session.get(User, user_id)
+    if user is None or not caller.is_administrator:
         _check_may_change(session, caller, project_id, user_id)
     replace_rows(session, Member, [{"user_id": user_id, "project_id": project_id, "role": role}])
     _withdraw_invitations(session, project_id, user_id)

@@ -1,6 +1,6 @@
 """Holding a request to its route's rule, with one query."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import BigInteger, String, bindparam, null, select
@@ -49,7 +49,7 @@ def admit(
         query, values["of"] = _WITH_MEDIA, media_id if media_id.isalnum() else ""
     elif "frame_id" in path:
         query, values["of"] = _WITH_FRAME, _number(path["frame_id"])
-    rows = run(session, query, **values).all()
+    rows: Sequence[Any] = run(session, query, **values).all()
     if not rows:
         raise NotSignedInError(SIGN_IN)
     user_id, name, is_administrator, _, _, found = rows[0]
@@ -73,14 +73,13 @@ def _check_role(
     caller: Caller, needed: Role, path: Mapping[str, str], *, project_of_frame: int | None
 ) -> None:
     project_id = _number(path["project_id"]) if "project_id" in path else project_of_frame
-    if "project_id" in path and project_id not in caller.roles:
+    held = None if project_id is None else caller.role_in(project_id)
+    if held is None and "project_id" in path:
         raise NotFoundError(f"There is no project {path['project_id']}.")
-    if project_id not in caller.roles or ("frame_id" in path and project_of_frame != project_id):
+    if held is None or ("frame_id" in path and project_of_frame != project_id):
         raise NotFoundError(f"There is no frame {path.get('frame_id')}.")
-    if not caller.roles[project_id].includes(needed):
-        raise ForbiddenError(
-            f"This takes a {needed}, and you are this project's {caller.roles[project_id]}."
-        )
+    if not held.includes(needed):
+        raise ForbiddenError(f"This takes a {needed}, and you are this project's {held}.")
 
 
 def _number(text: str) -> int:

@@ -1,4 +1,4 @@
-import { Button, Group, Text, Textarea } from "@mantine/core";
+import { Alert, Button, Group, Text, Textarea } from "@mantine/core";
 import { useSessionStorage } from "@mantine/hooks";
 
 import { api } from "../../api/client";
@@ -12,13 +12,14 @@ const MAX_LENGTH = 20_000;
 export function Guidelines() {
   const { project } = useProject();
   // Unsaved text outlives a look at another page, a reload and signing in again.
-  const [typed, setTyped] = useSessionStorage<string | null>({
+  const [typed, setTyped] = useSessionStorage<{ text: string; base: string } | null>({
     key: `guidelines of ${project.id}`,
     defaultValue: null,
     getInitialValueInEffect: false,
   });
   const save = useProjectChange(() => setTyped(null));
-  const guidelines = typed ?? project.guidelines;
+  const guidelines = typed?.text ?? project.guidelines;
+  const base = typed?.base ?? project.guidelines;
   const edited = guidelines !== project.guidelines;
   const excess = [...guidelines].length - MAX_LENGTH;
   const request = { ...about(project.id), body: { guidelines } };
@@ -36,8 +37,13 @@ export function Guidelines() {
         readOnly={save.isPending}
         error={excess > 0 && `This is ${number(excess)} over the ${number(MAX_LENGTH)} characters.`}
         value={guidelines}
-        onChange={(event) => setTyped(event.target.value)}
+        onChange={(event) => setTyped({ text: event.target.value, base })}
       />
+      {edited && base !== project.guidelines && (
+        <Alert color="amber" py="xs">
+          Someone else has changed the guidelines since you began. Saving replaces their text.
+        </Alert>
+      )}
       <Refusal error={save.error} />
       <Group justify="end">
         <Text size="sm" c="dimmed" role="status">
