@@ -1,24 +1,43 @@
-import { Group, Switch, Table, Text } from "@mantine/core";
+import { Group, Pagination, Select, Switch, Table, Text } from "@mantine/core";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import type { Schemas } from "../../api/client";
+import { api, unwrap, type Schemas } from "../../api/client";
 import { ClassName, Panel } from "../common/parts";
-import { useProject } from "../common/queries";
+import { about, aboutProject, activeClasses, useProject } from "../common/queries";
+import { Refusal } from "../common/states";
 import { count, number, percent, sum } from "../common/text";
-import { usePaged } from "../common/usePaged";
 import css from "./insights.module.css";
-import { classOf, type InsightProps } from "./shared";
+import { classOf, LIVE, type InsightProps } from "./shared";
 
 type Vote = Schemas["BksRow"]["votes"][number];
 
 const SILENCES = { missed: "missed", abstained: "abstained", not_run: "did not run" };
 const TRUTHS_SHOWN = 3;
+const PAGE_SIZE = 12;
 
-export function BksTable({ insights: { bks, bks_size, detectors } }: InsightProps) {
-  const { classes } = useProject().project;
-  const [splitOnly, setSplitOnly] = useState(false);
-  const rows = splitOnly ? bks.filter(({ votes }) => new Set(votes).size > 1) : bks;
-  const { shown, pager } = usePaged(rows, 12);
+export function BksTable({ insights: { detectors } }: InsightProps) {
+  const { project } = useProject();
+  const { classes } = project;
+  const [view, setView] = useState({ page: 1, disagreeing: false, classId: null as string | null });
+  const query = {
+    cursor: String((view.page - 1) * PAGE_SIZE),
+    limit: PAGE_SIZE,
+    disagreeing: view.disagreeing,
+    class_id: view.classId === null ? undefined : Number(view.classId),
+  };
+  const { data, error } = useQuery({
+    queryKey: [...aboutProject(project.id), "bks", query],
+    queryFn: () =>
+      unwrap(
+        api.GET("/api/projects/{project_id}/insights/bks", {
+          params: { ...about(project.id).params, query },
+        }),
+      ),
+    placeholderData: keepPreviousData,
+    ...LIVE,
+  });
+  const pages = Math.max(Math.ceil((data?.total ?? 0) / PAGE_SIZE), view.page);
   const label = (vote: Vote | null) =>
     typeof vote === "number" ? (
       <ClassName entry={classOf(classes, vote)} />
@@ -32,13 +51,30 @@ export function BksTable({ insights: { bks, bks_size, detectors } }: InsightProp
       title="BKS table"
       text="The behaviour knowledge space: each row is a combination of what the detectors said, beside what such boxes turned out to be. A detector abstains on classes it does not know."
       aside={
-        <Switch
-          label="Only disagreements"
-          checked={splitOnly}
-          onChange={(event) => setSplitOnly(event.target.checked)}
-        />
+        <Group>
+          <Select
+            aria-label="Class"
+            placeholder="Any class"
+            data={activeClasses(project).map(({ id, name }) => ({
+              value: String(id),
+              label: name,
+            }))}
+            value={view.classId}
+            onChange={(classId) => setView({ ...view, page: 1, classId })}
+            limit={100}
+            w={170}
+            searchable
+            clearable
+          />
+          <Switch
+            label="Only disagreements"
+            checked={view.disagreeing}
+            onChange={({ target }) => setView({ ...view, page: 1, disagreeing: target.checked })}
+          />
+        </Group>
       }
     >
+      <Refusal error={error} />
       <div className={css.scroll}>
         <Table highlightOnHover>
           <Table.Thead>
@@ -53,7 +89,7 @@ export function BksTable({ insights: { bks, bks_size, detectors } }: InsightProp
             </Table.Tr>
           </Table.Thead>
           <Table.Tbody>
-            {shown.map(({ votes, truths }, row) => {
+            {data?.items.map(({ votes, truths }, row) => {
               const seen = sum(truths.map((truth) => truth.count));
               return (
                 <Table.Tr key={row}>
@@ -79,10 +115,16 @@ export function BksTable({ insights: { bks, bks_size, detectors } }: InsightProp
       </div>
       <Group justify="space-between">
         <Text size="xs" c="dimmed">
-          {bks.length < bks_size && `The ${number(bks.length)} commonest of `}
-          {count(bks_size, "combination")}
+          {data && count(data.total, "combination")}
         </Text>
-        {pager}
+        {pages > 1 && (
+          <Pagination
+            size="sm"
+            total={pages}
+            value={view.page}
+            onChange={(page) => setView({ ...view, page })}
+          />
+        )}
       </Group>
     </Panel>
   );

@@ -1,75 +1,80 @@
-import { Group, Loader, Text } from "@mantine/core";
-import { IconChartGridDots, IconRadar2 } from "@tabler/icons-react";
+import { Group, Loader, SegmentedControl, Text } from "@mantine/core";
+import { IconChartGridDots } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
+import { useSearchParams } from "react-router";
 
 import { api, unwrap } from "../../api/client";
 import common from "../common/common.module.css";
 import { Figure } from "../common/parts";
 import { about, aboutProject, useProject } from "../common/queries";
 import { Empty, Pending } from "../common/states";
-import { number, percent } from "../common/text";
+import { number, sum } from "../common/text";
 import { useTitle } from "../common/useTitle";
-import { Agreement } from "./Agreement";
-import { BksTable } from "./BksTable";
-import { Confusion } from "./Confusion";
-import { Diversity } from "./Diversity";
+import { Detectors, Differences } from "./Detectors";
+import { Effort, hours } from "./Effort";
 import css from "./insights.module.css";
+import { Progress } from "./Progress";
+import { LIVE, share } from "./shared";
+import { Trust } from "./Trust";
+
+const VIEWS = [
+  { value: "effort", label: "Effort", View: Effort },
+  { value: "progress", label: "Progress", View: Progress },
+  { value: "trust", label: "Flags and trust", View: Trust },
+  { value: "detectors", label: "Detectors", View: Detectors },
+  { value: "diversity", label: "Diversity", View: Differences },
+];
 
 export function InsightsPage() {
   const { project, progress } = useProject();
   useTitle("Insights", project.name);
+  const [search, setSearch] = useSearchParams();
   const query = useQuery({
-    queryKey: [...aboutProject(project.id), "insights"],
-    queryFn: () => unwrap(api.GET("/api/projects/{project_id}/insights", about(project.id))),
-    refetchInterval: 2_000,
-    // Figures from before a spell of labelling would pass for current ones.
-    gcTime: 0,
+    queryKey: [...aboutProject(project.id), "scores"],
+    queryFn: () => unwrap(api.GET("/api/projects/{project_id}/insights/scores", about(project.id))),
+    ...LIVE,
   });
-  const insights = query.data;
-  if (!insights) return <Pending query={query} />;
-  const { frames, objects, detectors, mean_disagreement, model_frames } = insights;
-  if (!detectors.length) {
-    return (
-      <Empty
-        icon={IconRadar2}
-        title="No detector is at work"
-        text="This page compares the detectors with your corrections. You can add them in the settings."
-      />
-    );
-  }
-  if (!frames) {
+  const scores = query.data;
+  if (!scores) return <Pending query={query} />;
+  const checked = sum(Object.values(scores.sources));
+  if (!checked && scores.current && !progress.frames.rejected) {
     return (
       <Empty
         icon={IconChartGridDots}
-        title="Nothing has been learned yet"
-        text="Submit a frame, and this page shows where each detector is right, where it errs, and how much the detectors differ."
+        title="No frame has been checked yet"
+        text="Submit a frame, and this page shows how the work is going, how much time the proposals save, and where each detector errs."
       />
     );
   }
+  const { value, View } = VIEWS.find((view) => view.value === search.get("view")) ?? VIEWS[0]!;
+  const { effort, classes } = scores;
   return (
     <>
       <Group className={common.panel} gap="xs" py="md" style={{ columnGap: 56 }}>
-        <Figure label="Frames learned from" value={number(frames)} />
-        <Figure label="Objects" value={number(objects)} />
-        {detectors.length > 1 && (
-          <Figure label="Mean disagreement" value={percent(mean_disagreement, 1)} />
-        )}
-        {model_frames > 0 && (
-          <Figure label="Frames in the fitted model" value={number(model_frames)} />
-        )}
+        <Figure
+          label="Frames checked"
+          value={`${number(checked)} of ${number(progress.frames.total)}`}
+        />
+        <Figure label="Objects" value={number(sum(classes.map(({ objects }) => objects)))} />
+        <Figure label="Effort, against drawing by hand" value={share(effort.fusion.effort)} />
+        <Figure label="Time saved, estimated" value={hours(effort.hours_saved)} />
         <Group gap="xs" ml="auto">
-          {progress.learning && <Loader size={14} />}
+          {!scores.current && <Loader size={14} />}
           <Text size="sm" c="dimmed">
-            {progress.learning ? "Learning…" : "Updates with every submitted frame"}
+            {scores.current ? "Follows the work live" : "Catching up with the work…"}
           </Text>
         </Group>
       </Group>
-      <Confusion insights={insights} />
-      <div className={css.pair}>
-        <Diversity insights={insights} />
-        <Agreement insights={insights} />
+      <div className={css.scroll}>
+        <SegmentedControl
+          aria-label="View"
+          color="iris"
+          data={VIEWS.map((view) => ({ value: view.value, label: view.label }))}
+          value={value}
+          onChange={(view) => setSearch({ view }, { replace: true })}
+        />
       </div>
-      <BksTable insights={insights} />
+      <View scores={scores} />
     </>
   );
 }
