@@ -9,11 +9,12 @@ export const router = createBrowserRouter([
     HydrateFallback: () => null,
     children: [
       {
-        // One element serves both addresses, so the editor stays mounted from frame to frame.
+        // One element serves all of these, so the editor stays mounted from frame to frame.
         lazy: async () => ({ Component: (await import("./editor/EditorPage")).EditorPage }),
         children: [
           { path: "/projects/:projectId/label", element: null },
           { path: "/projects/:projectId/frames/:frameId", element: null },
+          { path: "/projects/:projectId/reviewing/:frameId?", element: null },
         ],
       },
       ...pageRoutes,

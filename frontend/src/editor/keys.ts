@@ -9,7 +9,7 @@ import { redo, select, selectedItems, undo, type EditorStore, type ToolName } fr
 import type { SceneControl, TrackDialog } from "./scene/SceneControl";
 import type { Session } from "./session/Session";
 
-export type Overlay = "help" | "classes";
+export type Overlay = "help" | "classes" | "guidelines" | "history" | "verdict";
 
 export interface CommandContext {
   readonly session: Session;
@@ -36,6 +36,7 @@ export interface Command {
 }
 
 export const PANEL_ID = "editor-panel";
+export const COMMENT_ID = "editor-comment";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -103,13 +104,43 @@ function takeClass({ store }: CommandContext, index: number): void {
   if (choice && !choice.archived) edits.chooseClass(store, choice.id);
 }
 
+function submit({ session, store, showOverlay }: CommandContext): unknown {
+  if (session.reviewing && !session.state.getState().task?.review?.may_approve) return;
+  // Whoever has written comments may well mean to reject.
+  const unsure = session.reviewing && store.getState().comments.size > 0;
+  return unsure ? showOverlay("verdict") : session.submit();
+}
+
+function reject({ store, session, showOverlay }: CommandContext): void {
+  if (store.getState().underReview && !session.state.getState().conflict) showOverlay("verdict");
+}
+
+function comment(context: CommandContext): void {
+  const field = document.getElementById(COMMENT_ID);
+  if (field) field.focus();
+  else reject(context);
+}
+
+function showHistory({ session, scene, showOverlay }: CommandContext): void {
+  scene.player.leave();
+  const { task, conflict, activity } = session.state.getState();
+  if (task?.frame.revision && !conflict && !activity) showOverlay("history");
+}
+
 const frames = {
-  submit: key("Submit and go on", ["Ctrl+Enter"], ({ session }) => session.submit()),
+  submit: key("Submit and go on; in review, accept or fix", ["Ctrl+Enter"], submit),
   skip: key("Skip for now", ["Shift+S"], ({ session }) => session.skip()),
   back: key("Back to the frame you saw last", ["B"], ({ session }) => session.back()),
   nextFrame: key("Next frame, without submitting", ["PageDown"], stepTo("next_id"), true),
   previousFrame: key("Previous frame", ["PageUp"], stepTo("previous_id"), true),
   save: key("Save the draft at once", ["Ctrl+S"], ({ session }) => session.flush()),
+};
+
+const reviewing = {
+  comment: key("Comment on the object", ["Shift+N"], comment),
+  reject: key("Reject", ["Shift+R"], reject),
+  history: key("History of the frame", ["Shift+L"], showHistory),
+  guidelines: key("Guidelines", ["F2"], ({ showOverlay }) => showOverlay("guidelines")),
 };
 
 const checking = {
@@ -188,10 +219,19 @@ const GROUPS: CommandGroups = {
   Editing: editing,
   View: viewing,
   Scenes: scenes,
+  Review: reviewing,
 };
 
 /** The commands of every editor. A keymap may give them other keys and words. */
-export const COMMANDS = { ...frames, ...checking, ...labelling, ...editing, ...viewing, ...scenes };
+export const COMMANDS = {
+  ...frames,
+  ...checking,
+  ...labelling,
+  ...editing,
+  ...viewing,
+  ...scenes,
+  ...reviewing,
+};
 
 export interface Keymap {
   readonly groups: CommandGroups;

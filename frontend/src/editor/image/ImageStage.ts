@@ -1,7 +1,7 @@
 import type { Stage } from "../medium";
 import { paste, reshapeSelection } from "../model/edits";
 import { asRect, type Shape } from "../model/shape";
-import { selectedItems, type EditorState, type EditorStore } from "../model/store";
+import { revealedShapes, type EditorState, type EditorStore } from "../model/store";
 import type { Picture } from "../session/Pictures";
 import { hitTest, type Hit } from "./hitTest";
 import { forgetTextWidths, TAG_FONT, type Pen } from "./paint";
@@ -21,7 +21,7 @@ type Layer = (typeof LAYERS)[number];
 
 const RESTING_INPUTS = [
   ...["items", "candidates", "evidence", "compared", "selection", "hidden", "locked"],
-  ...["classes", "showCandidates", "showLabels"],
+  ...["classes", "showCandidates", "showLabels", "answered", "comments"],
 ] as (keyof EditorState)[];
 
 /** Connects the pointer, the tools and the canvases inside one element. It makes no requests. */
@@ -230,7 +230,7 @@ export class ImageStage implements Stage {
     if (RESTING_INPUTS.some((key) => state[key] !== before[key])) this.repaint("resting");
     this.repaint("active");
     if (state.reveal && state.reveal !== before.reveal && this.picture) {
-      const shapes = selectedItems(state).map(({ shape }) => asRect(shape));
+      const shapes = revealedShapes(state).map(asRect);
       if (!shapes.length) return this.fit();
       const view = state.reveal.closeUp
         ? viewport.fit(around(shapes), this.size, 0.6)

@@ -4,9 +4,9 @@
  */
 
 import { classLook, itemLook } from "../model/classes";
-import { openCandidates } from "../model/edits";
+import { openCandidates, openGhosts } from "../model/edits";
 import type { Item } from "../model/item";
-import { dashOf, flagsOf, INK, shownSelection, tagParts } from "../model/marks";
+import { dashOf, INK, isFlagged, isNotable, shownSelection, tagParts } from "../model/marks";
 import { asRect, describeSize, rect, type Rect } from "../model/shape";
 import { selectedItems, type EditorState } from "../model/store";
 import * as paint from "./paint";
@@ -59,26 +59,26 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   }
 
   const resting = ({ id }: Item) => !state.hidden.has(id) && !state.selection.has(id);
-  const shown = inView(state.compared ?? state.items.filter(resting));
+  const shown = inView(state.compared ?? [...state.items.filter(resting), ...openGhosts(state)]);
   // The others step back while an object is being looked at.
   const focused = state.selection.size > 0 && !state.compared;
   pen.globalAlpha = focused ? 0.45 : 1;
   for (const { item, box } of shown) drawBox(pen, state, item, box, shown.length <= CROWD);
-  const flagged = shown.filter(({ item }) => flagsOf(state, item).length);
-  for (const { box } of flagged) paint.brackets(pen, box);
+  const notable = shown.filter(({ item }) => isNotable(state, item));
+  for (const { item, box } of notable) if (isFlagged(state, item)) paint.brackets(pen, box);
   if (!state.showLabels || focused) return;
 
   const plain = (shown.length > CROWD ? [] : shown)
-    .filter(({ item, box }) => !flagsOf(state, item).length && box.x2 - box.x1 >= 24)
+    .filter(({ item, box }) => !isNotable(state, item) && box.x2 - box.x1 >= 24)
     .sort((a, b) => area(b.box) - area(a.box));
   const placed: Rect[] = [];
-  for (const [index, { item, box }] of [...flagged, ...plain].entries()) {
+  for (const [index, { item, box }] of [...notable, ...plain].entries()) {
     const parts = tagParts(state, item);
-    const place = paint.tagPlace(pen, parts, box, stage, index < flagged.length ? 6 : 1);
+    const place = paint.tagPlace(pen, parts, box, stage, isFlagged(state, item) ? 6 : 1);
     const buried = ({ box: other }: { box: Rect }) =>
       area(other) < 4 * area(place) && overlaps(place, other);
     if (placed.some((other) => overlaps(place, other))) continue;
-    if (index >= flagged.length && shown.some(buried)) continue;
+    if (index >= notable.length && shown.some(buried)) continue;
     paint.tag(pen, parts, place.x1, place.y1);
     if (placed.push(place) === MAX_TAGS) break;
   }
@@ -105,8 +105,7 @@ export function drawActive(
     const shape = reshape && free ? reshape(item.shape) : asRect(item.shape);
     const box = screenRect(view, shape);
     const alone = selected.length === 1;
-    if (alone && !reshape && flagsOf(state, item).length)
-      paint.spotlight(pen, grown(box, 10), stage);
+    if (alone && !reshape && isFlagged(state, item)) paint.spotlight(pen, grown(box, 10), stage);
     if (alone && !reshape) drawSources(pen, scene, item, box);
     if (!alone) paint.wash(pen, box, "#fff", 0.14);
     if (!reshape) drawHalo(pen, box, 1);
@@ -141,20 +140,14 @@ function drawHovered(pen: Pen, { state, view, stage }: Scene): void {
   paint.wash(pen, box, color, 0.16);
   paint.outline(pen, box, color, 2, present ? [] : [6, 3]);
   const parts = present ? tagParts(state, item) : [{ text: `+ add ${name}`, color }];
-  const place = paint.tagPlace(
-    pen,
-    parts,
-    box,
-    stage,
-    present && flagsOf(state, item).length ? 6 : 1,
-  );
+  const place = paint.tagPlace(pen, parts, box, stage, present && isFlagged(state, item) ? 6 : 1);
   paint.tag(pen, parts, place.x1, place.y1);
 }
 
 /** Each detector's own box. A flagged object also gets a legend, under it or beside it. */
 function drawSources(pen: Pen, { state, view, stage }: Scene, item: Item, box: Rect): void {
   const sources = state.evidence.get(item.id)?.sources ?? [];
-  const legend = state.showLabels && flagsOf(state, item).length && overlaps(box, wholeRect(stage));
+  const legend = state.showLabels && isFlagged(state, item) && overlaps(box, wholeRect(stage));
   const rowHeight = TAG_HEIGHT + 2;
   const below = box.y2 + 10 + sources.length * rowHeight <= stage.height;
   const top = below ? box.y2 + 10 : stage.height - sources.length * rowHeight - 4;

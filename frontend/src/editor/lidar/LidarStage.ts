@@ -6,7 +6,13 @@ import { wheelFactor } from "../image/viewport";
 import type { Stage } from "../medium";
 import { draw, paste, reshapeSelection } from "../model/edits";
 import { asCuboid, shapeFromBox, type Cuboid } from "../model/shape";
-import { awaitEdit, selectedItems, type EditorState, type EditorStore } from "../model/store";
+import {
+  awaitEdit,
+  revealedShapes,
+  selectedItems,
+  type EditorState,
+  type EditorStore,
+} from "../model/store";
 import type { Picture } from "../session/Pictures";
 import { asApiError } from "../session/retry";
 import { reshapeCuboids } from "./actions";
@@ -354,7 +360,7 @@ export class LidarStage implements Stage {
 
     const size = this.scene?.size;
     if (!state.reveal || state.reveal === before.reveal || !size) return;
-    const boxes = selectedItems(state).map(({ shape }) => asCuboid(shape));
+    const boxes = revealedShapes(state).map(asCuboid);
     const frame = state.reveal.closeUp ? closeUp : revealing;
     if (boxes.length) this.views.look((orbit) => frame(orbit, boxes, size));
     else this.showAll();

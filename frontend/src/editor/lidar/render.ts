@@ -6,9 +6,17 @@ import * as paint from "../image/paint";
 import type { Pen } from "../image/paint";
 import { area, between, overlaps } from "../image/rects";
 import { classLook, itemLook } from "../model/classes";
-import { openCandidates } from "../model/edits";
+import { openCandidates, openGhosts } from "../model/edits";
 import type { Item } from "../model/item";
-import { dashOf, flagsOf, INK, shownSelection, tagParts, type TagPart } from "../model/marks";
+import {
+  dashOf,
+  INK,
+  isFlagged,
+  isNotable,
+  shownSelection,
+  tagParts,
+  type TagPart,
+} from "../model/marks";
 import { asCuboid, describeSize, rect, type Cuboid, type Rect } from "../model/shape";
 import type { EditorState } from "../model/store";
 import type { Cloud } from "./Cloud";
@@ -109,16 +117,18 @@ export function drawResting(pen: Pen, scene: Scene): void {
   const offered = state.showCandidates && !state.compared ? openCandidates(state) : [];
   const candidates = seenThrough(lens, lens.flat ? [] : offered);
   for (const seen of candidates) drawBox(pen, scene, seen, { dash: [2, 3], opacity: 0.7 });
-  const shown = seenThrough(lens, restingItems(state).filter(level));
+  const ghosts = state.compared ? [] : openGhosts(state);
+  const shown = seenThrough(lens, [...restingItems(state), ...ghosts].filter(level));
   const opacity = !steppedBack ? 1 : role === "photo" ? 0.4 : 0.6;
   for (const seen of shown) drawBox(pen, scene, seen, { opacity });
   if (role !== "scene" && role !== "photo") return;
 
-  const flagged = state.compared ? [] : shown.filter(({ item }) => flagsOf(state, item).length);
+  const notable = shown.filter(({ item }) => isNotable(state, item));
+  const flagged = notable.filter(({ item }) => isFlagged(state, item));
   pen.globalAlpha = opacity;
   for (const { outline } of flagged) paint.brackets(pen, outline.bounds);
   pen.globalAlpha = 1;
-  if (state.showLabels && !steppedBack) drawTags(pen, scene, shown, flagged);
+  if (state.showLabels && !steppedBack) drawTags(pen, scene, shown, notable);
 }
 
 function drawHovered(pen: Pen, scene: Scene): void {
@@ -150,20 +160,20 @@ function drawTag(pen: Pen, scene: Scene, parts: readonly TagPart[], outline: Out
 }
 
 /** Flags first, then the largest. A plain name gives way to other names and to small boxes. */
-function drawTags(pen: Pen, scene: Scene, shown: Seen[], flagged: Seen[]): void {
+function drawTags(pen: Pen, scene: Scene, shown: Seen[], notable: Seen[]): void {
   const sizeOf = ({ outline }: Seen) => area(outline.bounds);
   const plain = shown
-    .filter((seen) => !flagged.includes(seen) && sizeOf(seen) >= 20 * 20)
+    .filter((seen) => !notable.includes(seen) && sizeOf(seen) >= 20 * 20)
     .sort((a, b) => sizeOf(b) - sizeOf(a));
   const placed: Rect[] = [];
-  for (const [index, seen] of [...flagged, ...plain].entries()) {
+  for (const [index, seen] of [...notable, ...plain].entries()) {
     const parts = tagParts(scene.state, seen.item);
     const place = placeOfTag(pen, scene, parts, seen.outline);
     if (!place) continue;
     const buried = (other: Seen) =>
       sizeOf(other) < 4 * area(place) && overlaps(place, other.outline.bounds);
     if (placed.some((other) => overlaps(place, other))) continue;
-    if (index >= flagged.length && shown.some(buried)) continue;
+    if (index >= notable.length && shown.some(buried)) continue;
     paint.tag(pen, parts, place.x1, place.y1);
     if (placed.push(place) === MAX_TAGS) break;
   }

@@ -1,13 +1,8 @@
 /** Which objects need a look, why, and in what order they are visited. */
 
-import type { Evidence, Item } from "./item";
+import type { Item, Reason } from "./item";
 import { sameShape } from "./shape";
 import { select, type EditorState, type EditorStore } from "./store";
-
-interface Reason {
-  readonly short: string;
-  readonly long: string;
-}
 
 const REASONS: Record<string, Reason> = {
   class: { short: "class?", long: "The class is uncertain." },
@@ -17,25 +12,34 @@ const REASONS: Record<string, Reason> = {
   doubtful: { short: "real?", long: "This may be a false alarm." },
 };
 
-export function reasonFor(flag: string): Reason {
+function reasonFor(flag: string): Reason {
   const words = flag.replaceAll("_", " ");
   return REASONS[flag] ?? { short: words, long: `Flagged for: ${words}.` };
 }
 
-/** The flags that still stand: confirming or correcting an object answers them. */
-export function openFlags(item: Item, evidence: Evidence | undefined): readonly string[] {
-  if (!evidence?.flags.length || item.confirmed || item.ignore) return [];
+/** The flags and remarks that still stand: confirming or correcting an object answers them. */
+export function openReasons(state: EditorState, item: Item): readonly Reason[] {
+  const evidence = state.evidence.get(item.id);
+  const remarks = state.answered.has(item.id) ? undefined : state.remarks.get(item.id);
+  const flags = item.confirmed || item.ignore ? undefined : evidence?.flags;
+  if (!evidence || !(remarks ?? flags?.length) || item.mark) return [];
   const { classId, shape } = evidence.proposed;
-  return item.classId === classId && sameShape(item.shape, shape) ? evidence.flags : [];
+  if (item.classId !== classId || !sameShape(item.shape, shape)) return [];
+  return [...(remarks ?? []), ...(flags ?? []).map(reasonFor)];
 }
 
-export function flaggedItems({ items, evidence }: Pick<EditorState, "items" | "evidence">): Item[] {
-  return items.filter((item) => openFlags(item, evidence.get(item.id)).length > 0);
+export function flaggedItems(state: EditorState): Item[] {
+  return state.items.filter((item) => openReasons(state, item).length > 0);
 }
 
-/** Objects that came flagged, then the rest, the least sure first. No edit moves an object. */
-export function visitOrder({ items, evidence }: Pick<EditorState, "items" | "evidence">): Item[] {
-  const rank = (item: Item) => (evidence.get(item.id)?.flags.length ? 0 : 1);
+/**
+ * Objects with remarks, those that came flagged, then the rest, the least sure first.
+ * No edit moves an object.
+ */
+export function visitOrder(state: Pick<EditorState, "items" | "evidence" | "remarks">): Item[] {
+  const { items, evidence, remarks } = state;
+  const places = new Map([...remarks.keys()].map((id, place) => [id, place - remarks.size]));
+  const rank = ({ id }: Item) => places.get(id) ?? (evidence.get(id)?.flags.length ? 0 : 1);
   const sureness = (item: Item) => evidence.get(item.id)?.confidence ?? 1;
   return items.toSorted((a, b) => rank(a) - rank(b) || sureness(a) - sureness(b));
 }

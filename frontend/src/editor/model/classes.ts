@@ -16,7 +16,8 @@ export function classLook(classes: Classes, classId: number | null) {
 }
 
 export function itemLook(classes: Classes, item: Item) {
-  return item.ignore ? IGNORE : classLook(classes, item.classId);
+  const { name, color } = item.ignore ? IGNORE : classLook(classes, item.classId);
+  return { name, color: item.mark?.color ?? color };
 }
 
 /** The classes whose names hold the query: exact, then by first letters, otherwise in order. */

@@ -157,7 +157,10 @@ export function confirmSelection(store: EditorStore): void {
   const confirmed = before.items.map((item) =>
     before.selection.has(item.id) ? { ...item, confirmed: true } : item,
   );
-  commit(store, "confirmation", confirmed);
+  // A reviewer's nod must not turn an acceptance into a fix.
+  if (!before.underReview) commit(store, "confirmation", confirmed);
+  const remarked = [...before.selection].filter((id) => before.remarks.has(id));
+  if (remarked.length) store.setState({ answered: new Set([...before.answered, ...remarked]) });
   settleClasses(store);
   const waiting = flaggedItems(store.getState()).filter(({ id }) => !before.hidden.has(id));
   const next = waiting.find(({ id }) => !before.visited.has(id)) ?? waiting[0];
@@ -165,6 +168,22 @@ export function confirmSelection(store: EditorStore): void {
   select(store, []);
   // After the last flag, the whole frame comes back into view for a look at what is missing.
   if (flaggedItems(before).length) store.setState({ reveal: { closeUp: false } });
+}
+
+export function setComment(store: EditorStore, id: string, text: string): void {
+  const comments = new Map(store.getState().comments).set(id, text);
+  if (!text) comments.delete(id);
+  store.setState({ comments });
+}
+
+/** Makes an object of what the review queue thinks is missing. */
+export function adoptGhost(store: EditorStore, ghost: Item): void {
+  add(store, "adding", [placed(store.getState(), { ...ghost, id: uuid(), mark: undefined })]);
+}
+
+/** The places that review points at, but for those that have been given that very box. */
+export function openGhosts({ ghosts, items }: Pick<EditorState, "ghosts" | "items">): Item[] {
+  return ghosts.filter(({ shape }) => !items.some((item) => sameShape(item.shape, shape)));
 }
 
 export function openCandidates({ candidates, items }: Pick<EditorState, "candidates" | "items">) {

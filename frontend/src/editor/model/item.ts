@@ -18,6 +18,24 @@ export interface Item {
   readonly keyframe?: boolean;
   /** Nobody has placed or submitted this box: it comes from other frames. */
   readonly origin?: "carried" | "interpolated";
+  /** Only on an object that is shown to make a point, and cannot be edited. */
+  readonly mark?: Mark;
+}
+
+export interface Mark {
+  /** For its tag. */
+  readonly text?: string;
+  readonly long?: string;
+  /** In place of its class's. */
+  readonly color: string;
+  /** Drawn dotted, as something that is not among the labels. */
+  readonly faint?: boolean;
+}
+
+/** Why an object needs a look. */
+export interface Reason {
+  readonly short: string;
+  readonly long: string;
 }
 
 export interface Source {

@@ -1,12 +1,13 @@
 /** How an object is marked, on either stage. */
 
-import { openFlags, reasonFor } from "./attention";
+import { openReasons } from "./attention";
 import { itemLook } from "./classes";
 import type { Item } from "./item";
 import type { EditorState } from "./store";
 import { isSuggested } from "./suggestions";
 
 export const AMBER = "#ffb224";
+export const RED = "#ff6b6b";
 export const INK = "#0b0d14";
 
 export interface TagPart {
@@ -14,8 +15,12 @@ export interface TagPart {
   readonly color: string;
 }
 
-export const flagsOf = (state: EditorState, item: Item) =>
-  openFlags(item, state.evidence.get(item.id));
+export const isFlagged = (state: EditorState, item: Item) =>
+  !state.compared && openReasons(state, item).length > 0;
+
+/** Its tag says more than its class, and is drawn before any that does not. */
+export const isNotable = (state: EditorState, item: Item) =>
+  item.mark ? item.mark.text !== undefined : isFlagged(state, item) || state.comments.has(item.id);
 
 /** Most boxes in a scene have an origin, so only the one being looked at has it spelt out. */
 const ORIGIN_SIGNS = { carried: "»", interpolated: "~" };
@@ -34,15 +39,22 @@ function originText(state: EditorState, item: Item): string | undefined {
 
 export function tagParts(state: EditorState, item: Item): TagPart[] {
   const [name, { color }] = [captionOf(state.classes, item), itemLook(state.classes, item)];
+  if (item.mark) {
+    const named = item.classId !== null || item.ignore ? [{ text: name, color: INK }] : [];
+    return item.mark.text ? [{ text: item.mark.text, color }, ...named] : named;
+  }
   const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
-  const reasons = flagsOf(state, item).map((flag) => reasonFor(flag).short);
+  const reasons = openReasons(state, item).map(({ short }) => short);
   const warning = reasons.length ? [{ text: `! ${reasons.join(" ")}`, color: AMBER }] : [];
   const origin = originText(state, item);
-  return [{ text, color }, ...(origin ? [{ text: origin, color: INK }] : []), ...warning];
+  const comment = state.comments.has(item.id) ? [{ text: "your comment", color: RED }] : [];
+  const derived = origin ? [{ text: origin, color: INK }] : [];
+  return [{ text, color }, ...derived, ...warning, ...comment];
 }
 
 /** The dashes of the object's outline, in pixels; none for a solid line. */
 export function dashOf(item: Item): number[] {
+  if (item.mark) return item.mark.faint ? [4, 4] : [];
   if (item.attributes.occluded === true) return [7, 4];
   return item.origin ? ORIGIN_DASHES[item.origin] : [];
 }

@@ -59,6 +59,17 @@ export function besideItself(shape: Shape): Shape {
   return rect(x1 + dx, y1 + dy, x2 + dx, y2 + dy);
 }
 
+export function centreOf(shape: Shape): number[] {
+  if (shape.kind === "cuboid") return [shape.x, shape.y, shape.z];
+  return [(shape.x1 + shape.x2) / 2, (shape.y1 + shape.y2) / 2];
+}
+
+/** A square round a point of a photo, or a cube round one of a scan. */
+export function shapeAround([x = 0, y = 0, z]: readonly number[], side: number): Shape {
+  if (z !== undefined) return shapeFromBox([x, y, z, side, side, side, 0]);
+  return rect(x - side / 2, y - side / 2, x + side / 2, y + side / 2);
+}
+
 /** A rectangle's width and height, or a cuboid's length, width and height. */
 export function sizeOf(shape: Shape): number[] {
   if (shape.kind === "rect") return [shape.x2 - shape.x1, shape.y2 - shape.y1];

@@ -3,7 +3,8 @@ import { createStore, type StoreApi } from "zustand/vanilla";
 import { usableClasses } from "./classes";
 import { counted, dealt, filled, NO_DIGITS, type Digits } from "./digits";
 import { apply, diff, EMPTY_HISTORY, invert, type History, type Step } from "./history";
-import type { Evidence, Item, LabelClass, Suggestion } from "./item";
+import type { Evidence, Item, LabelClass, Reason, Suggestion } from "./item";
+import type { Shape } from "./shape";
 
 export type ToolName = "select" | "box" | "ignore";
 
@@ -13,9 +14,21 @@ export interface FrameContent {
   readonly candidates: readonly Item[];
   readonly evidence: ReadonlyMap<string, Evidence>;
   readonly scene?: string | null;
+  readonly underReview?: boolean;
+  /** What review has to say about objects, the weightiest first. */
+  readonly remarks?: ReadonlyMap<string, readonly Reason[]>;
+  /** The same about places that have no object. */
+  readonly ghosts?: readonly Item[];
 }
 
-interface FrameState extends FrameContent {
+/** The key of the comment that is on no object. */
+export const WHOLE_FRAME = "";
+
+interface FrameState extends Required<FrameContent> {
+  /** The objects whose remarks the person has waved through. */
+  readonly answered: ReadonlySet<string>;
+  /** What a reviewer has typed and not yet sent, by object. */
+  readonly comments: ReadonlyMap<string, string>;
   readonly history: History;
   /** For the boxes drawn since the frame was opened. */
   readonly suggestions: ReadonlyMap<string, Suggestion>;
@@ -33,8 +46,8 @@ interface FrameState extends FrameContent {
   readonly hoveredDetector: number | null;
   /** Another version of the frame, shown in place of `items` for comparison. */
   readonly compared: readonly Item[] | null;
-  /** Asks the stage to show the selection, or with none the frame; a new object each time. */
-  readonly reveal: { readonly closeUp: boolean } | null;
+  /** Asks the stage to show a shape, else the selection, else the frame; a new object each time. */
+  readonly reveal: { readonly closeUp: boolean; readonly shape?: Shape } | null;
 }
 
 export interface EditorState extends FrameState {
@@ -66,6 +79,11 @@ const EMPTY_FRAME: FrameState = {
   candidates: [],
   evidence: new Map(),
   scene: null,
+  underReview: false,
+  remarks: new Map(),
+  ghosts: [],
+  answered: NONE,
+  comments: new Map(),
   history: EMPTY_HISTORY,
   suggestions: new Map(),
   openRun: null,
@@ -143,6 +161,11 @@ export function select(store: EditorStore, ids: Iterable<string>): void {
 
 export function selectedItems({ items, selection }: EditorState): Item[] {
   return selection.size ? items.filter((item) => selection.has(item.id)) : [];
+}
+
+export function revealedShapes(state: EditorState): Shape[] {
+  const { shape } = state.reveal ?? {};
+  return shape ? [shape] : selectedItems(state).map((item) => item.shape);
 }
 
 export function soleSelected(state: EditorState): Item | null {

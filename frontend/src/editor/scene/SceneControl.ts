@@ -7,7 +7,8 @@ import { sameShape, shapeFromBox } from "../model/shape";
 import { select, soleSelected, type EditorState } from "../model/store";
 import { giveTrack, placeKeyframe, toggleKeyframe } from "../model/tracks";
 import { asApiError } from "../session/retry";
-import type { Session, SessionState } from "../session/Session";
+import type { Session } from "../session/Session";
+import type { SessionState } from "../session/state";
 import { calls, type LaneEntry, type Outline, type TrackEdit } from "./calls";
 import { Player } from "./Player";
 

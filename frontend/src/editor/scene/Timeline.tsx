@@ -174,7 +174,7 @@ function TrackLane({ frameIds, range, open }: { frameIds: number[]; range: Range
   const followed = useScene((state) => state.followed);
   const lane = useScene((state) => state.lane);
   const classes = useEditor((state) => state.classes);
-  const checked = useSession((state) => Boolean(state.task?.frame.revision));
+  const checked = useSession((state) => state.task?.frame.status === "done");
   const own = useOwnBox();
   const entryAt = (step: number) => {
     if (step !== open) return lane.get(frameIds[step] ?? -1);

@@ -12,6 +12,7 @@ const task = {
   frame: { id: 7, media: "photo", revision: 0 },
   objects: [],
   candidates: [],
+  rejections: [],
   draft: null,
 } as unknown as Task;
 

@@ -16,6 +16,8 @@ export interface Picture {
   readonly scan: Scan | null;
   /** In the order of the frame's cameras. */
   readonly cameraPhotos: readonly (ImageBitmap | null)[];
+  /** Why the server could not give the photo or the scan. */
+  readonly problem?: string;
 }
 
 /** The previous, the current and the next frame, and one to spare. */
@@ -23,6 +25,8 @@ const KEPT_FRAMES = 4;
 
 class Recent<T> {
   private readonly files = new Map<string, Promise<T | null>>();
+
+  readonly problems = new Map<string, string>();
 
   constructor(private readonly load: (media: string) => Promise<T | null>) {}
 
@@ -35,8 +39,10 @@ class Recent<T> {
       return await file;
     } catch (error) {
       this.files.delete(media);
-      if ([404, 422].includes(asApiError(error).status)) return null;
-      throw error;
+      const { status, message } = asApiError(error);
+      if (status !== 404 && status !== 422) throw error;
+      this.problems.set(media, message);
+      return null;
     }
   }
 }
@@ -57,7 +63,8 @@ export class Pictures {
   async get(frame: FrameFiles): Promise<Picture> {
     const cameraMedia = frame.cameras.map(({ media }) => media);
     const [photo, scan, ...cameraPhotos] = await this.files(frame.media, cameraMedia);
-    return { frame, photo, scan, cameraPhotos };
+    const problem = this.photos.problems.get(frame.media) ?? this.scans.problems.get(frame.media);
+    return { frame, photo, scan, cameraPhotos, problem };
   }
 
   prefetch(media: string, cameraMedia: readonly string[]): void {

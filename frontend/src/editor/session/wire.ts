@@ -4,8 +4,10 @@ import type { Schemas } from "../../api/client";
 import type { Evidence, Item } from "../model/item";
 import { boxFromShape, sameShape, shapeFromBox } from "../model/shape";
 import type { FrameContent } from "../model/store";
+import { concernsOf } from "../review/concerns";
 
-export type Task = Schemas["Task"];
+export type Task = Schemas["Task"] & Partial<Pick<Schemas["ReviewTask"], "review" | "cursor">>;
+export type Submission = Schemas["Submission"];
 export type DraftRequest = Schemas["DraftIn"];
 type WireObject = DraftRequest["objects"][number];
 type TaskObject = Task["objects"][number];
@@ -64,6 +66,8 @@ export function contentOf(task: Task): FrameContent {
   };
   return {
     scene: task.frame.scene,
+    underReview: task.review !== undefined,
+    ...concernsOf(task),
     items: (currentDraft(task) ?? task).objects.map(marked),
     candidates: task.candidates
       .toSorted((a, b) => (b.confidence ?? 0) - (a.confidence ?? 0))

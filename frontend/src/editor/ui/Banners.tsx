@@ -4,12 +4,18 @@ import { Link, useLocation } from "react-router";
 
 import { signInPath, type ApiError } from "../../api/client";
 import { diff } from "../model/history";
-import type { Conflict } from "../session/Session";
+import type { Conflict } from "../session/state";
 import { contentOf, currentDraft } from "../session/wire";
 import { useCommands, useEditor, useSession } from "./context";
 import css from "./editor.module.css";
 
-function Banner({ title, text, children }: { title: string; text: string; children?: ReactNode }) {
+interface BannerProps {
+  title: string;
+  text: string;
+  children?: ReactNode;
+}
+
+export function Banner({ title, text, children }: BannerProps) {
   return (
     <div className={css.banner} role="alert">
       <p>
@@ -29,12 +35,14 @@ export function BusyBar() {
 }
 
 /** What the person must know about the frame on screen. */
-export function Banners() {
+export function Banners({ children }: { children: ReactNode }) {
+  const overtaken = useSession((state) => state.overtaken);
   const frame = useSession((state) => state.task?.frame);
   const conflict = useSession((state) => state.conflict);
   const heldBy = useSession((state) => state.heldBy);
-  const { noun } = useCommands().medium;
+  const { medium, session } = useCommands();
   const missing = useSession(({ picture }) => !picture?.photo && !picture?.scan);
+  const problem = useSession(({ picture }) => picture?.problem);
   const untouched = useSession((state) => state.save.status.kind === "untouched");
   const trouble = useSession(
     ({ trouble, save: { status } }) => trouble ?? (status.kind === "failing" ? status.error : null),
@@ -54,8 +62,26 @@ export function Banners() {
           text="Whoever submits second chooses between the two versions."
         />
       )}
+      {overtaken && !conflict && (
+        <Banner
+          title="Your verdict was not given: the frame changed while you looked."
+          text="This is how it stands now. Your comments are kept."
+        />
+      )}
+      {session.reviewing && !frame.revision && (
+        <Banner title="This frame has not been submitted." text="There is nothing to review yet." />
+      )}
+      {frame.blind && untouched && (
+        <Banner
+          title="This frame comes without proposals."
+          text="A few do, to measure their effect. Draw every object yourself."
+        />
+      )}
       {missing && (
-        <Banner title={`The ${noun} cannot be shown.`} text="Its file is missing or damaged." />
+        <Banner
+          title={`The ${medium.noun} cannot be shown.`}
+          text={problem ?? "Its file is missing or damaged."}
+        />
       )}
       {frame.status === "detecting" && (
         <Banner
@@ -68,13 +94,14 @@ export function Banners() {
         />
       )}
       {frame.error && <Banner title="Some proposals may be missing." text={frame.error} />}
+      {children}
     </div>
   );
 }
 
 function TroubleBanner({ error }: { error: ApiError }) {
   const { session } = useCommands();
-  const { pathname } = useLocation();
+  const { pathname, search } = useLocation();
   const activity = useSession((state) => state.activity);
   const atRisk = useSession((state) => state.save.atRisk);
   const kept = atRisk
@@ -85,7 +112,7 @@ function TroubleBanner({ error }: { error: ApiError }) {
       <Banner title="You are signed out." text={kept}>
         <Button
           component={Link}
-          to={signInPath(pathname)}
+          to={signInPath(pathname + search)}
           target={atRisk ? "_blank" : undefined}
           size="xs"
         >
@@ -97,7 +124,10 @@ function TroubleBanner({ error }: { error: ApiError }) {
   if (!error.transient) return <Banner title="The server refused." text={error.message} />;
   if (activity !== "submitting") return <Banner title={error.message} text={kept} />;
   return (
-    <Banner title={error.message} text="The frame will be submitted as soon as it answers.">
+    <Banner
+      title={error.message}
+      text={`${session.reviewing ? "Your verdict will be sent" : "The frame will be submitted"} as soon as it answers.`}
+    >
       <Button size="xs" variant="default" onClick={() => session.giveUp()}>
         Keep editing
       </Button>

@@ -9,13 +9,14 @@ import { useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 
 import { PANEL_ID } from "../keys";
-import { likelyClasses, openFlags, reasonFor } from "../model/attention";
+import { likelyClasses, openReasons } from "../model/attention";
 import { ALTERNATIVE_KEYS, classLook, itemLook } from "../model/classes";
 import * as edits from "../model/edits";
 import type { Attribute, Evidence, Item } from "../model/item";
 import { describeSize, sameShape } from "../model/shape";
 import { editableItems, selectedItems } from "../model/store";
 import { isSuggested } from "../model/suggestions";
+import { ObjectComment } from "../review/CommentField";
 import { Swatch } from "./ClassBar";
 import { useCommands, useEditor } from "./context";
 import shared from "./editor.module.css";
@@ -60,7 +61,8 @@ export function Inspector() {
             {alone ? `${describeSize(item.shape)} ${medium.unit}` : `${selected.length} selected`}
           </span>
         </div>
-        {evidence && <Reasons flags={openFlags(item, evidence)} />}
+        {alone && <Reasons item={item} />}
+        {alone && <ObjectComment id={item.id} />}
         <fieldset disabled={!editable} id={PANEL_ID}>
           {alone && <Alternatives item={item} />}
           {evidence && evidence.sources.length > 0 && <Sources item={item} evidence={evidence} />}
@@ -97,14 +99,15 @@ export function Inspector() {
   );
 }
 
-function Reasons({ flags }: { flags: readonly string[] }) {
-  if (flags.length === 0) return null;
+function Reasons({ item }: { item: Item }) {
+  const texts = useEditor(useShallow((state) => openReasons(state, item).map(({ long }) => long)));
+  if (texts.length === 0) return null;
   return (
     <div className={css.reasons}>
       <IconAlertTriangleFilled size={15} />
       <div>
-        {flags.map((flag) => (
-          <div key={flag}>{reasonFor(flag).long}</div>
+        {texts.map((text, index) => (
+          <div key={index}>{text}</div>
         ))}
       </div>
     </div>

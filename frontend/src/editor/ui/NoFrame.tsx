@@ -10,6 +10,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, type ReactNode } from "react";
 
 import { ApiError, type Schemas } from "../../api/client";
+import { ReviewQueueEnd } from "../review/QueueEnd";
+import { ReviewQueue } from "../session/ReviewQueue";
 import { useCommands, useSession } from "./context";
 import { Failure, LinkButton, Notice } from "./Notice";
 import { progressQuery } from "./queries";
@@ -20,7 +22,7 @@ const framesText = (count: number) =>
   `${count.toLocaleString()} ${count === 1 ? "frame" : "frames"}`;
 
 export function NoFrame() {
-  const { projectId } = useCommands().session;
+  const { projectId, frames } = useCommands().session;
   const exhausted = useSession((state) => state.exhausted);
   const trouble = useSession((state) => state.trouble);
   const busy = useSession((state) => state.activity !== null);
@@ -29,11 +31,12 @@ export function NoFrame() {
   }
   if (trouble)
     return <Notice icon={<Loader size={28} />} title={trouble.message} text="Trying again…" />;
-  return exhausted ? <QueueEnd /> : <Notice icon={<Loader size={28} />} title="" />;
+  if (!exhausted) return <Notice icon={<Loader size={28} />} title="" />;
+  return frames instanceof ReviewQueue ? <ReviewQueueEnd queue={frames} /> : <QueueEnd />;
 }
 
 function explain({ frames, detection, stalled }: Schemas["Progress"]): [ReactNode, string, string] {
-  const { detecting, todo, started, skipped, total } = frames;
+  const { detecting, todo, started, skipped, rejected, total } = frames;
   if (!total)
     return [<IconPhotoPlus size={30} />, "No frames yet", "Add some to the project to start."];
   if (detecting) {
@@ -57,8 +60,8 @@ function explain({ frames, detection, stalled }: Schemas["Progress"]): [ReactNod
     const text = `${framesText(skipped)} set aside for later.`;
     return [<IconPlayerSkipForward size={30} />, "Only skipped frames are left", text];
   }
-  if (todo + started) {
-    const text = `Other people are working on the last ${framesText(todo + started)}.`;
+  if (todo + started + rejected) {
+    const text = `The last ${framesText(todo + started + rejected)}: open elsewhere, or assigned to other people.`;
     return [<IconUsers size={30} />, "Nothing is free at the moment", text];
   }
   return [
@@ -75,7 +78,8 @@ function QueueEnd() {
     refetchInterval: POLL_MS,
   });
   const progress = isFetchedAfterMount ? data : undefined;
-  const mayBeReady = progress && progress.frames.todo + progress.frames.started > 0;
+  const mayBeReady =
+    progress && progress.frames.todo + progress.frames.started + progress.frames.rejected > 0;
   useEffect(() => {
     if (mayBeReady) void session.next();
   }, [session, mayBeReady, dataUpdatedAt]);

@@ -1,9 +1,16 @@
-import { IconCheck, IconEye, IconEyeOff, IconLock, IconLockOpen } from "@tabler/icons-react";
+import {
+  IconCheck,
+  IconEye,
+  IconEyeOff,
+  IconLock,
+  IconLockOpen,
+  IconMessage,
+} from "@tabler/icons-react";
 import { useElementSize } from "@mantine/hooks";
 import { memo, useEffect, useEffectEvent, useMemo, useState, type MouseEvent } from "react";
 
 import { COMMANDS } from "../keys";
-import { flaggedItems, goTo, openFlags, reasonFor, visitOrder } from "../model/attention";
+import { flaggedItems, goTo, openReasons, visitOrder } from "../model/attention";
 import { itemLook } from "../model/classes";
 import {
   acceptCandidate,
@@ -61,14 +68,15 @@ export function ListHeader() {
 export function ObjectList() {
   const items = useEditor((state) => state.items);
   const evidence = useEditor((state) => state.evidence);
+  const remarks = useEditor((state) => state.remarks);
   const candidates = useEditor((state) => (state.showCandidates ? state.candidates : null));
   const focused = useEditor(({ selection }) => (selection.size === 1 ? [...selection][0] : null));
   const rows = useMemo(
     () => [
-      ...visitOrder({ items, evidence }),
+      ...visitOrder({ items, evidence, remarks }),
       ...(candidates ? openCandidates({ candidates, items }) : []),
     ],
-    [items, evidence, candidates],
+    [items, evidence, remarks, candidates],
   );
   const { ref, height } = useElementSize<HTMLDivElement>();
   const [list, setList] = useState<HTMLDivElement | null>(null);
@@ -124,7 +132,6 @@ function useRow(item: Item) {
   const confidence = evidence?.confidence ?? null;
   return {
     store,
-    evidence,
     look: itemLook(classes, item),
     confidence: (
       <span className={css.figure} title="How sure the fusion is of this box">
@@ -143,12 +150,17 @@ function useRow(item: Item) {
 }
 
 const ObjectRow = memo(function ObjectRow({ item }: { item: Item }) {
-  const { store, evidence, look, confidence, props } = useRow(item);
+  const { store, look, confidence, props } = useRow(item);
   const selected = useEditor((state) => state.selection.has(item.id));
   const hidden = useEditor((state) => state.hidden.has(item.id));
   const locked = useEditor((state) => state.locked.has(item.id));
   const suggested = useEditor((state) => isSuggested(state, item));
-  const flags = openFlags(item, evidence);
+  const commented = useEditor((state) => state.comments.has(item.id));
+  const reasons = useEditor((state) =>
+    openReasons(state, item)
+      .map(({ short }) => short)
+      .join(" "),
+  );
   const onClick = (event: MouseEvent) => {
     if (!event.shiftKey && !event.ctrlKey && !event.metaKey) goTo(store, item.id);
     else select(store, toggleIn(store.getState().selection, [item.id]));
@@ -163,9 +175,8 @@ const ObjectRow = memo(function ObjectRow({ item }: { item: Item }) {
             {item.track}
           </span>
         )}
-        {flags.length > 0 && (
-          <span className={css.flag}>{flags.map((flag) => reasonFor(flag).short).join(" ")}</span>
-        )}
+        {reasons && <span className={css.flag}>{reasons}</span>}
+        {commented && <IconMessage size={14} className={css.commented} aria-label="commented" />}
         {item.confirmed && <IconCheck size={14} className={css.confirmed} aria-label="confirmed" />}
         {suggested && <span className={css.faint}>suggested</span>}
         {item.origin && <span className={css.faint}>{item.origin}</span>}

@@ -1,8 +1,10 @@
 import {
   IconArrowBackUp,
   IconArrowForwardUp,
+  IconBook2,
   IconFocusCentered,
   IconGhost2,
+  IconHistory,
   IconKeyboard,
   IconMaximize,
   IconPointer,
@@ -14,7 +16,7 @@ import {
 
 import { COMMANDS, type Command } from "../keys";
 import { RailButton } from "./CommandButton";
-import { useCommands, useEditor } from "./context";
+import { useCommands, useEditor, useSession } from "./context";
 import css from "./editor.module.css";
 
 const SELECT: Command = {
@@ -35,6 +37,7 @@ export function ToolRail() {
   const tool = useEditor((state) => state.tool);
   const showCandidates = useEditor((state) => state.showCandidates);
   const showLabels = useEditor((state) => state.showLabels);
+  const submitted = useSession((state) => Boolean(state.task?.frame.revision));
   return (
     <nav className={css.rail} aria-label="Tools">
       <RailButton command={SELECT} icon={IconPointer} pressed={tool === "select"} />
@@ -51,6 +54,8 @@ export function ToolRail() {
       <RailButton command={commands.closeUp} icon={IconFocusCentered} />
       <RailButton command={commands.fit} icon={IconMaximize} />
       <span className={css.spacer} />
+      <RailButton command={commands.history} icon={IconHistory} disabled={!submitted} />
+      <RailButton command={commands.guidelines} icon={IconBook2} />
       <RailButton command={commands.help} icon={IconKeyboard} />
     </nav>
   );

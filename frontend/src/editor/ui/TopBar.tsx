@@ -15,8 +15,9 @@ import { Link } from "react-router";
 import { Logo } from "../../Logo";
 import { COMMANDS, type Command } from "../keys";
 import { sameItems } from "../model/item";
-import type { SessionState } from "../session/Session";
-import { itemFromWire } from "../session/wire";
+import { editsTo } from "../review/verdicts";
+import type { SessionState } from "../session/state";
+import { itemFromWire, type Task } from "../session/wire";
 import { CommandButton, Hint } from "./CommandButton";
 import { useCommands, useEditor, usePlayer, useSession } from "./context";
 import css from "./editor.module.css";
@@ -24,21 +25,22 @@ import { Keys } from "./Keys";
 import { progressQuery } from "./queries";
 import { useAfterFrameChange } from "./useAfterFrameChange";
 
-export function TopBar({ projectName }: { projectName: string }) {
-  const { projectId } = useCommands().session;
+export function TopBar({ projectName, inHistory }: { projectName: string; inHistory: boolean }) {
+  const { projectId, reviewing } = useCommands().session;
   return (
     <header className={css.topBar}>
       <Link to="/" aria-label="All projects" className={css.home}>
         <Logo />
       </Link>
-      <Link to={`/projects/${projectId}`} className={css.project}>
+      <Link to={`/projects/${projectId}${reviewing ? "/review" : ""}`} className={css.project}>
+        {reviewing && <b>Review · </b>}
         {projectName}
       </Link>
       <FrameName />
       <span className={css.spacer} />
       <SaveIndicator />
       <ProjectProgress />
-      <FrameActions />
+      <FrameActions inHistory={inHistory} />
     </header>
   );
 }
@@ -57,21 +59,23 @@ function FrameName() {
       <h1 className={css.frameName} title={frame.name}>
         {played ?? frame.name}
       </h1>
-      {!played && frame.revision > 0 && <SubmittedBadge />}
+      {!played && frame.revision > 0 && <SubmittedBadge frame={frame} />}
       {!played && frame.status === "skipped" && <span className={css.badge}>Skipped</span>}
     </>
   );
 }
 
 /** Exports hold the submitted labels, so a draft on top of them must not pass for done. */
-function SubmittedBadge() {
+function SubmittedBadge({ frame }: { frame: Task["frame"] }) {
   const objects = useSession((state) => state.task?.objects);
   const submitted = useMemo(() => objects?.map(itemFromWire) ?? [], [objects]);
   const items = useEditor((state) => state.items);
   const same = sameItems(items, submitted);
+  const rejected = frame.status === "rejected";
+  const standing = rejected ? "Rejected" : frame.approved ? "Approved" : "Submitted";
   return (
-    <span className={css.badge} data-good={same}>
-      {same ? "Submitted" : "Changes not submitted"}
+    <span className={css.badge} data-good={same && !rejected}>
+      {same ? standing : "Changes not submitted"}
     </span>
   );
 }
@@ -111,25 +115,32 @@ function ProjectProgress() {
   const frames = data?.frames;
   useAfterFrameChange(session, () => void refetch());
   if (!frames?.total) return null;
+  const [count, total, word] = session.reviewing
+    ? [frames.approved, frames.done, "approved"]
+    : [frames.done, frames.total, "done"];
   return (
     <div className={css.progress}>
       <span>
-        <b>{frames.done.toLocaleString()}</b> of {frames.total.toLocaleString()} done
+        <b>{count.toLocaleString()}</b> of {total.toLocaleString()} {word}
         {frames.detecting > 0 && ` · ${frames.detecting.toLocaleString()} detecting`}
       </span>
-      <Progress size={4} value={(100 * frames.done) / frames.total} aria-label="Frames done" />
+      <Progress size={4} value={(100 * count) / (total || 1)} aria-label={`Frames ${word}`} />
     </div>
   );
 }
 
-function FrameActions() {
+function FrameActions({ inHistory }: { inHistory: boolean }) {
   const context = useCommands();
   // The next frame is there in time for the second half of a double click.
   const once = (command: Command) => (event: MouseEvent) =>
     event.detail < 2 && command.run(context, 0);
   const canGoBack = useSession((state) => state.trail.length > 0);
   const watching = usePlayer((state) => state.cursor !== null);
-  const blocked = useSession((state) => !state.task || state.conflict !== null) || watching;
+  const blocked =
+    useSession((state) => !state.task || state.conflict !== null) || watching || inHistory;
+  const { reviewing } = context.session;
+  const task = useSession((state) => (reviewing ? state.task : null));
+  const fixing = useEditor(({ items }) => task !== null && editsTo(task, items).length > 0);
   return (
     <div className={css.actions}>
       <Hint command={COMMANDS.back}>
@@ -142,13 +153,24 @@ function FrameActions() {
           Skip
         </Button>
       </Hint>
+      {reviewing && (
+        <Button
+          size="xs"
+          color="red.8"
+          disabled={blocked || !task?.review}
+          rightSection={<Keys chord="Shift+R" />}
+          onClick={once(COMMANDS.reject)}
+        >
+          Reject
+        </Button>
+      )}
       <Button
         size="xs"
-        disabled={blocked}
+        disabled={blocked || (reviewing && !task?.review?.may_approve)}
         rightSection={<Keys chord="Ctrl+Enter" />}
         onClick={once(COMMANDS.submit)}
       >
-        Submit
+        {!reviewing ? "Submit" : fixing ? "Fix and accept" : "Accept"}
       </Button>
     </div>
   );

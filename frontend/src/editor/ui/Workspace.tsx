@@ -2,8 +2,11 @@ import { useWindowEvent } from "@mantine/hooks";
 import { useEffect, useMemo, useState, type MouseEvent } from "react";
 import { useStore } from "zustand";
 
+import { HistoryPanel } from "../history/HistoryPanel";
 import { handleKey, type Overlay } from "../keys";
 import type { Medium, Stage } from "../medium";
+import { ReviewPanel } from "../review/ReviewPanel";
+import { VerdictDialog } from "../review/VerdictDialog";
 import { SceneControl } from "../scene/SceneControl";
 import { Timeline } from "../scene/Timeline";
 import { TrackDialog } from "../scene/TrackDialog";
@@ -13,6 +16,7 @@ import { ClassBar } from "./ClassBar";
 import { ClassSearch } from "./ClassSearch";
 import { EditorContext } from "./context";
 import css from "./editor.module.css";
+import { Guidelines, GuidelinesBanner, useGuidelinesRead } from "./Guidelines";
 import { Help } from "./Help";
 import { Inspector } from "./Inspector";
 import { NoFrame } from "./NoFrame";
@@ -40,10 +44,13 @@ function releaseTickBox({ target, detail }: MouseEvent): void {
 interface Props {
   session: Session;
   medium: Medium;
+  userId: number;
   projectName: string;
+  guidelines: string;
+  mayRestore: boolean;
 }
 
-export function Workspace({ session, medium, projectName }: Props) {
+export function Workspace({ session, medium, userId, projectName, guidelines, mayRestore }: Props) {
   const [stage, setStage] = useState<Stage | null>(null);
   const [overlay, showOverlay] = useState<Overlay | null>(null);
   const scene = useMemo(() => new SceneControl(session), [session]);
@@ -54,6 +61,16 @@ export function Workspace({ session, medium, projectName }: Props) {
     [session, scene, medium, stage],
   );
   const hasFrame = useStore(session.state, (state) => state.task !== null);
+  const [news, markRead] = useGuidelinesRead(userId, session.projectId, guidelines);
+  const aboutFrame = overlay === "history" || overlay === "verdict";
+  const task = useStore(session.state, (state) => (aboutFrame ? state.task : null));
+  const inHistory = overlay === "history";
+  useEffect(() => {
+    if (!aboutFrame) return;
+    return session.state.subscribe(({ task, conflict }, before) => {
+      if (task !== before.task || conflict) showOverlay(null);
+    });
+  }, [session, aboutFrame]);
 
   useWindowEvent("keydown", (event) => {
     const leavesForButtons = !hasFrame && event.key === "Tab";
@@ -63,7 +80,7 @@ export function Workspace({ session, medium, projectName }: Props) {
   return (
     <EditorContext value={context}>
       <div className={css.editor} onMouseDown={keepKeysForEditor} onClick={releaseTickBox}>
-        <TopBar projectName={projectName} />
+        <TopBar projectName={projectName} inHistory={inHistory} />
         {hasFrame ? (
           <div className={css.body}>
             <ToolRail />
@@ -71,17 +88,24 @@ export function Workspace({ session, medium, projectName }: Props) {
               <div className={css.stageArea}>
                 <StageView onStage={setStage} />
                 <BusyBar />
-                <Banners />
+                <Banners>{news && <GuidelinesBanner news={news} />}</Banners>
               </div>
-              <Timeline />
-              <ClassBar />
+              <div className={css.belowStage} inert={inHistory}>
+                <Timeline />
+                <ClassBar />
+              </div>
             </main>
-            <aside className={panel.panel} inert={watching}>
-              <ListHeader />
-              <ObjectList />
-              <CandidateSwitch />
-              <Inspector />
-            </aside>
+            {inHistory && task ? (
+              <HistoryPanel task={task} mayRestore={mayRestore} />
+            ) : (
+              <aside className={panel.panel} inert={watching}>
+                <ReviewPanel />
+                <ListHeader />
+                <ObjectList />
+                <CandidateSwitch />
+                <Inspector />
+              </aside>
+            )}
           </div>
         ) : (
           <NoFrame />
@@ -89,6 +113,8 @@ export function Workspace({ session, medium, projectName }: Props) {
       </div>
       {overlay === "help" && <Help />}
       {overlay === "classes" && <ClassSearch />}
+      {overlay === "guidelines" && <Guidelines text={guidelines} onRead={markRead} />}
+      {overlay === "verdict" && task && <VerdictDialog task={task} />}
       <TrackDialog />
     </EditorContext>
   );

@@ -5,7 +5,7 @@ import type { CommandContext } from "../keys";
 import type { EditorState } from "../model/store";
 import type { PlayerState } from "../scene/Player";
 import type { SceneState } from "../scene/SceneControl";
-import type { SessionState } from "../session/Session";
+import type { SessionState } from "../session/state";
 
 export const EditorContext = createContext<CommandContext | null>(null);
 

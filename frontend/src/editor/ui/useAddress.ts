@@ -7,14 +7,14 @@ import { useAfterFrameChange } from "./useAfterFrameChange";
 /** Keeps the address and the frame on screen the same, whichever of them changes. */
 export function useAddress(session: Session, projectName: string): void {
   const navigate = useNavigate();
-  const queuePath = `/projects/${session.projectId}/label`;
-  const framesPath = `/projects/${session.projectId}/frames`;
+  const queuePath = `/projects/${session.projectId}/${session.reviewing ? "reviewing" : "label"}`;
+  const framesPath = session.reviewing ? queuePath : `/projects/${session.projectId}/frames`;
 
   const showAddress = (replace: boolean) => {
     const { task } = session.state.getState();
     document.title = [task?.frame.name, projectName, "Fuselabel"].filter(Boolean).join(" · ");
     const path = task ? `${framesPath}/${task.frame.id}` : queuePath;
-    if (location.pathname !== path) void navigate(path, { replace });
+    if (location.pathname !== path) void navigate(path + location.search, { replace });
   };
   useAfterFrameChange(session, () => showAddress(location.pathname === queuePath));
 

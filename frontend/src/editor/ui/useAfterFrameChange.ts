@@ -1,8 +1,6 @@
 import { useEffect, useEffectEvent } from "react";
 
-import type { Session } from "../session/Session";
-
-const DRAWING_MS = 50;
+import { DRAWING_MS, type Session } from "../session/Session";
 
 /** Does what follows from a new frame a moment later, so that it does not hold up the drawing. */
 export function useAfterFrameChange(session: Session, action: () => void): void {

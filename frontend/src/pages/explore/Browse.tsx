@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { aboutProject, useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { Pending } from "../common/states";
 import { count, number } from "../common/text";
 import { clusterColour, clusterName } from "./colourings";
@@ -37,6 +38,7 @@ export const lonePoints = ({ points, clusters }: Pick<DrawnMap, "points" | "clus
 
 export function Browse({ map, drawn, tab, onTab, onChoose, onMoreLike }: Props) {
   const { points, clusters, version } = drawn;
+  const { leads } = useRole();
   const lone = useMemo(
     () => lonePoints({ points, clusters }).map((point) => keyOf(points, point)),
     [points, clusters],
@@ -68,7 +70,9 @@ export function Browse({ map, drawn, tab, onTab, onChoose, onMoreLike }: Props) 
         <Text size="xs" c="dimmed">
           {EXPLANATIONS[tab]}
         </Text>
-        {tab !== "duplicates" && <Threshold key={version} map={map} current={drawn.threshold} />}
+        {leads && tab !== "duplicates" && (
+          <Threshold key={version} map={map} current={drawn.threshold} />
+        )}
       </div>
       {tab === "lone" ? (
         <Results key={version} title="Lone images" images={lone} onMoreLike={onMoreLike} />

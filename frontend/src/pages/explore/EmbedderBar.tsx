@@ -7,6 +7,7 @@ import { api, unwrap } from "../../api/client";
 import common from "../common/common.module.css";
 import { FormDialog } from "../common/parts";
 import { about, useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { Refusal } from "../common/states";
 import { count, number } from "../common/text";
 import css from "./explore.module.css";
@@ -36,6 +37,7 @@ export function EmbedderChoices({ embedder }: { embedder: Embedder }) {
   const change = useEmbedderChange();
   const [offered, setOffered] = useState<string | null>(null);
   const choose = (spec: string) => (embedder.photos ? setOffered(spec) : change.mutate({ spec }));
+  if (!useRole().leads) return <Text size="sm">A lead of the project can choose the model.</Text>;
   return (
     <Stack gap="xs" w="100%" maw={900}>
       <div className={css.choices}>
@@ -99,16 +101,18 @@ export function EmbedderDialog({ embedder, offered = "", onClose }: DialogProps)
 export function EmbedderBar({ embedder }: { embedder: Embedder }) {
   const { state, spec, frames, frames_waiting, frames_failed, failures, stalled } = embedder;
   const change = useEmbedderChange();
-  const act = (label: string, action: Parameters<typeof change.mutate>[0]) => (
-    <Button
-      size="xs"
-      variant="default"
-      loading={change.isPending}
-      onClick={() => change.mutate(action)}
-    >
-      {label}
-    </Button>
-  );
+  const { leads } = useRole();
+  const act = (label: string, action: Parameters<typeof change.mutate>[0]) =>
+    leads && (
+      <Button
+        size="xs"
+        variant="default"
+        loading={change.isPending}
+        onClick={() => change.mutate(action)}
+      >
+        {label}
+      </Button>
+    );
   const retry = spec && act("Try again", { spec });
   if (state === "unavailable") {
     return (

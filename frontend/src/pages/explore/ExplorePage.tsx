@@ -15,6 +15,7 @@ import { useMemo, useState, type ReactNode } from "react";
 import { useSearchParams } from "react-router";
 
 import { useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { Empty, Pending, Refusal } from "../common/states";
 import { count } from "../common/text";
 import { useTitle } from "../common/useTitle";
@@ -172,6 +173,7 @@ function SearchBar({
 }) {
   const [text, setText] = useState("");
   const [choosing, setChoosing] = useState(false);
+  const { leads } = useRole();
   const reason = embedder.no_text_reason;
   const words = text.trim().replace(/\s+/g, " ");
   return (
@@ -208,10 +210,13 @@ function SearchBar({
         {reason}
       </Text>
       <Text size="xs" c="dimmed">
-        {count(embedder.photos, "image")} · {embedder.spec} ·{" "}
-        <Anchor component="button" inherit c="iris.3" onClick={() => setChoosing(true)}>
-          Change
-        </Anchor>
+        {count(embedder.photos, "image")} · {embedder.spec}
+        {leads && " · "}
+        {leads && (
+          <Anchor component="button" inherit c="iris.3" onClick={() => setChoosing(true)}>
+            Change
+          </Anchor>
+        )}
       </Text>
       {choosing && <EmbedderDialog embedder={embedder} onClose={() => setChoosing(false)} />}
     </Group>

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 
 import { useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { Empty } from "../common/states";
 import { number } from "../common/text";
 import { byClass, byCluster, byStatus, plain, type ColourBy, type Legend } from "./colourings";
@@ -34,11 +35,13 @@ interface Props extends Choosing {
 export function MapPanel({ map, embedder, ...choosing }: Props) {
   const { drawn, stage, error, isOutdated } = map;
   const [colourBy, setColourBy] = useState<ColourBy>("cluster");
-  const draw = (label: string, size = "sm") => (
-    <Button size={size} variant="default" onClick={() => map.draw()}>
-      {label}
-    </Button>
-  );
+  const { leads } = useRole();
+  const draw = (label: string, size = "sm") =>
+    leads && (
+      <Button size={size} variant="default" onClick={() => map.draw()}>
+        {label}
+      </Button>
+    );
   if (!drawn) {
     return (
       <Center component="section" aria-label="Map" className={css.map}>
@@ -60,7 +63,13 @@ export function MapPanel({ map, embedder, ...choosing }: Props) {
         ) : map.isLoading ? (
           <Loader role="status" aria-label="Loading" />
         ) : (
-          <Empty icon={IconChartDots3} title="No map yet" text={whyNoMap(embedder)}>
+          <Empty
+            icon={IconChartDots3}
+            title="No map yet"
+            text={
+              leads ? whyNoMap(embedder) : "It is drawn when a lead of the project opens this page."
+            }
+          >
             {embedder.photos > 0 && draw("Draw the images embedded so far")}
           </Empty>
         )}

@@ -6,6 +6,7 @@ import { useMemo, useState } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { about, useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { Pending, Refusal } from "../common/states";
 import { count } from "../common/text";
 import css from "./explore.module.css";
@@ -26,6 +27,7 @@ interface Props {
 
 export function Results({ title, images, onMoreLike }: Props) {
   const { project } = useProject();
+  const { leads } = useRole();
   const [wantedPage, setPage] = useState(1);
   const [ticked, setTicked] = useState<ReadonlySet<number>>(new Set());
   const pages = Math.ceil(images.length / PAGE);
@@ -57,7 +59,7 @@ export function Results({ title, images, onMoreLike }: Props) {
                 key={`${image.frame_id} ${image.camera}`}
                 image={image}
                 ticked={ticked.has(image.frame_id)}
-                onTick={() => tick(image.frame_id)}
+                onTick={leads ? () => tick(image.frame_id) : undefined}
                 onMoreLike={onMoreLike}
               />
             ))}
@@ -71,7 +73,7 @@ export function Results({ title, images, onMoreLike }: Props) {
           </Group>
         )}
       </div>
-      {images.length > 0 && (
+      {leads && images.length > 0 && (
         <QueueBar
           title={title}
           frameIds={ticked.size ? [...ticked] : frameIds}

@@ -3,6 +3,7 @@ import { useEffect, useRef } from "react";
 
 import { api, unwrap } from "../../api/client";
 import { about } from "../common/queries";
+import { useRole } from "../common/roles";
 import type { Points } from "./map/points";
 import { mapQuery, pointsQuery, type Embedder, type MapSummary } from "./queries";
 
@@ -30,7 +31,7 @@ export function useMap(id: number, embedder: Embedder) {
   const isOutdated = embedder.photos > 0 && summary?.stamp !== embedder.stamp;
   const isIdle = state.isFetchedAfterMount && state.isSuccess && !stage && !error;
   const isCheap = !summary || embedder.photos <= MOST_REDRAWN_UNASKED;
-  const isDue = isOutdated && isIdle && isCheap && embedder.state === "ready";
+  const isDue = useRole().leads && isOutdated && isIdle && isCheap && embedder.state === "ready";
   const askedFor = useRef("");
   // A threshold suits one model only, so the first map of another one starts from the data.
   const threshold = summary ? wanted_threshold : null;

@@ -16,6 +16,7 @@ import { Link } from "react-router";
 import type { Schemas } from "../../api/client";
 import common from "../common/common.module.css";
 import { finders, useProject } from "../common/queries";
+import { useRole } from "../common/roles";
 import { count, duration } from "../common/text";
 import { useDetectionControl } from "./useDetectionControl";
 
@@ -26,6 +27,7 @@ export function Detection() {
   const { project, progress } = useProject();
   const { loading, queued, paused, frames_per_second, seconds_left } = progress.detection;
   const control = useDetectionControl();
+  const { leads } = useRole();
   const { total, detecting } = progress.frames;
   const active = finders(project).filter(({ status }) => status === "active");
   const unavailable = project.detectors.filter(({ status }) => status === "unavailable");
@@ -64,20 +66,24 @@ export function Detection() {
         <Text size="sm" c="dimmed" flex="1 1 200px">
           {details.join(" · ")}
         </Text>
-        <Workers workers={progress.workers} />
-        {paused && <Button {...control("resume")}>Resume</Button>}
-        {!paused && queued > 0 && <Button {...control("pause")}>Pause</Button>}
-        {queued > 0 ? (
-          <Tooltip label="Empties the queue. Its frames can be labelled without proposals.">
-            <Button {...control("cancel")}>Cancel</Button>
-          </Tooltip>
-        ) : (
-          total > 0 &&
-          active.some(({ spec }) => spec) && (
-            <Tooltip label="Queues the frames that were cancelled or failed, if there are any.">
-              <Button {...control("retry")}>Detect what is left</Button>
-            </Tooltip>
-          )
+        {leads && (
+          <>
+            <Workers workers={progress.workers} />
+            {paused && <Button {...control("resume")}>Resume</Button>}
+            {!paused && queued > 0 && <Button {...control("pause")}>Pause</Button>}
+            {queued > 0 ? (
+              <Tooltip label="Empties the queue. Its frames can be labelled without proposals.">
+                <Button {...control("cancel")}>Cancel</Button>
+              </Tooltip>
+            ) : (
+              total > 0 &&
+              active.some(({ spec }) => spec) && (
+                <Tooltip label="Queues the frames that were cancelled or failed, if there are any.">
+                  <Button {...control("retry")}>Detect what is left</Button>
+                </Tooltip>
+              )
+            )}
+          </>
         )}
       </Group>
       {queued > 0 && (
@@ -89,7 +95,7 @@ export function Detection() {
           value={(100 * Math.max(total - queued, 0)) / total}
         />
       )}
-      {active.length > 0 && unavailable.length > 0 && (
+      {leads && active.length > 0 && unavailable.length > 0 && (
         <Text component="details" size="xs" c="dimmed">
           <summary style={{ cursor: "pointer" }}>
             Carrying on without {unavailable.map(({ name }) => name).join(", ")}, which could not be

@@ -1,36 +1,54 @@
-import { TextInput } from "@mantine/core";
+import { Group, NativeSelect, TextInput } from "@mantine/core";
 import { useDebouncedCallback } from "@mantine/hooks";
 import { IconAlertTriangle, IconFlagFilled, IconSearch } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 
 import { useProject } from "../common/queries";
+import { membersQuery, useUser } from "../common/roles";
 import { STATUSES, type Status } from "../common/statuses";
 import { number } from "../common/text";
 import { useFilters } from "./filters";
 import css from "./frames.module.css";
 
-export function FilterBar() {
+export const APPROVED = { label: "Approved", color: "var(--mantine-color-lime-4)" };
+
+export function FilterBar({ children }: { children: ReactNode }) {
   const { frames, detection } = useProject().progress;
-  const [{ status, flagged, failed, search = "" }, update] = useFilters();
+  const [{ status, approved, flagged, failed, search = "" }, update] = useFilters();
   const statuses = (Object.keys(STATUSES) as Status[]).filter(
-    (name) => name !== "detecting" || frames.detecting || name === status,
+    (name) => !["detecting", "rejected"].includes(name) || frames[name] || name === status,
   );
   return (
     <div role="group" aria-label="Filters" className={css.filters}>
-      <Toggle on={!status} onClick={() => update({ status: undefined })} count={frames.total}>
+      <Toggle
+        on={!status && !approved}
+        onClick={() => update({ status: undefined, approved: false })}
+        count={frames.total}
+      >
         All
       </Toggle>
       {statuses.map((name) => (
         <Toggle
           key={name}
           on={name === status}
-          onClick={() => update({ status: name })}
+          onClick={() => update({ status: name, approved: false })}
           count={frames[name]}
         >
           <i className={css.dot} style={{ background: STATUSES[name].color }} />
           {STATUSES[name].label}
         </Toggle>
       ))}
+      {(approved || frames.approved > 0) && (
+        <Toggle
+          on={!!approved}
+          onClick={() => update({ status: undefined, approved: true })}
+          count={frames.approved}
+        >
+          <i className={css.dot} style={{ background: APPROVED.color }} />
+          {APPROVED.label}
+        </Toggle>
+      )}
       <span className={css.divider} />
       <Toggle on={!!flagged} onClick={() => update({ flagged: !flagged })}>
         <IconFlagFilled size={14} color="var(--mantine-color-amber-5)" />
@@ -42,7 +60,11 @@ export function FilterBar() {
           Failed
         </Toggle>
       )}
-      <Search value={search} onChange={(text) => update({ search: text })} />
+      <Group ml="auto" gap={6}>
+        <AssigneeFilter />
+        <Search value={search} onChange={(text) => update({ search: text })} />
+        {children}
+      </Group>
     </div>
   );
 }
@@ -62,6 +84,27 @@ function Toggle({ on, count, onClick, children }: ToggleProps) {
   );
 }
 
+function AssigneeFilter() {
+  const members = useQuery(membersQuery(useProject().project.id)).data ?? [];
+  const me = useUser().id;
+  const [{ assigned_to }, update] = useFilters();
+  const others = members.filter(({ id }) => id !== me);
+  if (!others.length && !assigned_to) return null;
+  return (
+    <NativeSelect
+      aria-label="Assigned to"
+      w={160}
+      value={assigned_to ?? ""}
+      data={[
+        { value: "", label: "Anyone's frames" },
+        { value: String(me), label: "Assigned to me" },
+        ...others.map(({ id, name }) => ({ value: String(id), label: name })),
+      ]}
+      onChange={({ target }) => update({ assigned_to: Number(target.value) })}
+    />
+  );
+}
+
 function Search({ value, onChange }: { value: string; onChange: (text: string) => void }) {
   const [typed, setTyped] = useState<string | null>(null);
   const search = useDebouncedCallback(onChange, 250);
@@ -70,8 +113,7 @@ function Search({ value, onChange }: { value: string; onChange: (text: string) =
       type="search"
       aria-label="Search frames"
       placeholder="Search by name"
-      ml="auto"
-      w={240}
+      w={180}
       maxLength={600}
       leftSection={<IconSearch size={16} />}
       value={typed ?? value}

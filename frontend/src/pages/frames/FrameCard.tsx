@@ -1,3 +1,4 @@
+import { Checkbox } from "@mantine/core";
 import { IconAlertTriangle, IconFlagFilled } from "@tabler/icons-react";
 import { memo } from "react";
 import { Link } from "react-router";
@@ -5,17 +6,23 @@ import { Link } from "react-router";
 import { thumbnailPath, type ObjectClass, type Project } from "../common/queries";
 import { STATUSES } from "../common/statuses";
 import { count } from "../common/text";
+import { APPROVED } from "./FilterBar";
 import css from "./frames.module.css";
 import type { Frame } from "./useFrames";
 
 interface Props {
   frame: Frame;
   project: Project;
+  assignee?: string;
+  ticked: boolean;
+  /** Given to those who may assign frames. */
+  onTick?: (frame: Frame) => void;
 }
 
-export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
+export const FrameCard = memo(function FrameCard(props: Props) {
+  const { frame, project, assignee, ticked, onTick } = props;
   const { name, error, object_count, flagged_count } = frame;
-  const { label, color } = STATUSES[frame.status];
+  const { label, color } = frame.approved ? APPROVED : STATUSES[frame.status];
   const folderEnd = name.lastIndexOf("/") + 1;
   return (
     <div role="listitem" className={css.card}>
@@ -23,6 +30,11 @@ export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
         <div className={css.photo}>
           <img src={thumbnailPath(frame.media)} alt="" decoding="async" draggable={false} />
           <Boxes frame={frame} classes={project.classes} />
+          {assignee && (
+            <span className={css.assignee} title={`Assigned to ${assignee}`}>
+              {assignee}
+            </span>
+          )}
         </div>
         <div className={css.name}>
           <span>
@@ -53,6 +65,16 @@ export const FrameCard = memo(function FrameCard({ frame, project }: Props) {
           </div>
         )}
       </Link>
+      {onTick && frame.status !== "done" && (
+        <label className={css.tick}>
+          <Checkbox
+            radius="sm"
+            aria-label={`Tick ${name}`}
+            checked={ticked}
+            onChange={() => onTick(frame)}
+          />
+        </label>
+      )}
     </div>
   );
 });

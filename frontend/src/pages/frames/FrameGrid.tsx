@@ -1,10 +1,13 @@
 import { Box, Button, Center, Loader } from "@mantine/core";
 import { useElementSize, useMergedRef } from "@mantine/hooks";
 import { IconFilterOff } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
 
 import { useProject } from "../common/queries";
+import { membersQuery } from "../common/roles";
 import { Empty, Pending } from "../common/states";
+import type { Ticked } from "./assignments";
 import { NO_FILTERS, useFilters } from "./filters";
 import { FrameCard } from "./FrameCard";
 import css from "./frames.module.css";
@@ -18,9 +21,16 @@ const SPARE_ROWS = 2;
 /** By view, so that coming back from the editor lands on the same row. */
 const scrollPositions = new Map<string, number>();
 
+interface Props {
+  view: string;
+  ticked: Ticked;
+  onTick?: (frame: Frame) => void;
+}
+
 /** Only the rows in view, and a few around them, are in the document. */
-export function FrameGrid({ view }: { view: string }) {
+export function FrameGrid({ view, ticked, onTick }: Props) {
   const { project } = useProject();
+  const members = useQuery(membersQuery(project.id)).data;
   const [filters, update] = useFilters();
   const [range, setRange] = useState({ first: 0, length: 0 });
   const query = useFrames(filters, range.first);
@@ -63,6 +73,7 @@ export function FrameGrid({ view }: { view: string }) {
         role="list"
         aria-label="Frames"
         className={css.grid}
+        data-ticking={ticked.size > 0}
         style={{
           "--photo-height": `${photoHeight}px`,
           gap: GAP,
@@ -73,7 +84,14 @@ export function FrameGrid({ view }: { view: string }) {
         }}
       >
         {frames.slice(range.first, range.first + range.length).map((frame) => (
-          <FrameCard key={frame.id} frame={frame} project={project} />
+          <FrameCard
+            key={frame.id}
+            frame={frame}
+            project={project}
+            assignee={members?.find(({ id }) => id === frame.assigned_to)?.name}
+            ticked={ticked.has(frame.id)}
+            onTick={onTick}
+          />
         ))}
       </Box>
       {!query.data ? (

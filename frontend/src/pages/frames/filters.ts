@@ -6,6 +6,8 @@ export interface Filters {
   status?: Status;
   flagged?: boolean;
   failed?: boolean;
+  approved?: boolean;
+  assigned_to?: number;
   search?: string;
 }
 
@@ -13,6 +15,8 @@ export const NO_FILTERS: Filters = {
   status: undefined,
   flagged: undefined,
   failed: undefined,
+  approved: undefined,
+  assigned_to: undefined,
   search: undefined,
 };
 
@@ -23,6 +27,8 @@ export function useFilters(): [Filters, (change: Filters) => void] {
     status: (Object.keys(STATUSES) as Status[]).find((name) => name === params.get("status")),
     flagged: params.get("flagged") === "true" || undefined,
     failed: params.get("failed") === "true" || undefined,
+    approved: params.get("approved") === "true" || undefined,
+    assigned_to: Number(params.get("assigned_to")) || undefined,
     search: params.get("search") || undefined,
   };
   const update = (change: Filters) => {

@@ -17,6 +17,7 @@ import { Link } from "react-router";
 import { api, unwrap } from "../../../api/client";
 import { Figure, Panel } from "../../common/parts";
 import { aboutProject, useProject } from "../../common/queries";
+import { useRole } from "../../common/roles";
 import { Pending, Refusal } from "../../common/states";
 import { number } from "../../common/text";
 import explore from "../explore.module.css";
@@ -41,6 +42,7 @@ interface Props {
 
 export function RoundDetail({ round, onAgain }: Props) {
   const { project } = useProject();
+  const { leads } = useRole();
   const client = useQueryClient();
   const { state, settings, outcome, frames, scenes, submitted } = round;
   const change = useMutation({
@@ -115,7 +117,7 @@ export function RoundDetail({ round, onAgain }: Props) {
       <Panel
         title={`Round ${round.number}: ${titleOf(round)}`}
         text={STATE_TEXTS[state]}
-        aside={actions}
+        aside={leads && actions}
       >
         <Refusal error={change.error} />
         {state === "computing" && (

@@ -6,6 +6,7 @@ import { Link, useNavigate, useParams } from "react-router";
 
 import { api, unwrap } from "../../../api/client";
 import { about, aboutProject, hasModels, useProject } from "../../common/queries";
+import { useRole } from "../../common/roles";
 import { Empty, Pending, Refusal } from "../../common/states";
 import { count, number } from "../../common/text";
 import { useTitle } from "../../common/useTitle";
@@ -27,6 +28,7 @@ const FINISHED = { label: "Finished", color: "teal" };
 export function RoundsPage() {
   const { project } = useProject();
   useTitle("Rounds", project.name);
+  const { leads } = useRole();
   const navigate = useNavigate();
   const wanted = Number(useParams().number);
   const list = useQuery(roundsQuery(project.id));
@@ -37,7 +39,7 @@ export function RoundsPage() {
   const { frames, frames_left, scenes, scenes_left } = selection;
   const address = (round: Round) => `/projects/${project.id}/rounds/${round.number}`;
   const current = rounds.find((round) => round.number === wanted) ?? rounds[0];
-  const start = (
+  const start = leads && (
     <Button
       leftSection={<IconPlus size={17} />}
       disabled={!frames_left}
@@ -53,7 +55,7 @@ export function RoundsPage() {
           {number(frames_left)} of {count(frames, "frame")}
           {scenes > 0 && ` and ${number(scenes_left)} of ${count(scenes, "scene")}`} left to pick
         </Text>
-        {hasModels(project) && <DetectionLimit limited={selection.detect_selected_only} />}
+        {leads && hasModels(project) && <DetectionLimit limited={selection.detect_selected_only} />}
         {current && start}
       </Group>
       {current ? (

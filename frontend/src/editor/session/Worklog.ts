@@ -1,0 +1,129 @@
+import type { EditorStore } from "../model/store";
+import type { Task } from "./wire";
+
+/** A longer spell without a key or the mouse counts for this much. */
+const IDLE_MS = 30_000;
+/** An object that was selected for less has only been passed. */
+const LOOK_MS = 300;
+const KEEP_EVERY_MS = 2_000;
+/** Besides those with comments, which are never dropped. */
+const KEPT_FRAMES = 100;
+
+interface Entry {
+  readonly frameId: number;
+  /** Tells this frame from one with the same id on a server that ran at this address before. */
+  readonly media: string;
+  readonly ms: number;
+  readonly lookedAt: readonly string[];
+  readonly comments: readonly (readonly [string, string])[];
+}
+
+/**
+ * What one person did on a frame besides editing: the time spent, the objects looked at, and a
+ * reviewer's unsent comments. The browser keeps it until the frame is handed in.
+ */
+export class Worklog {
+  private readonly key: string;
+  private frame: Pick<Task["frame"], "id" | "media"> | null = null;
+  private ms = 0;
+  private looks = new Map<string, number>();
+  /** When the person last did something; null while the tab is hidden. */
+  private last: number | null = null;
+  private keptAt = 0;
+  /** The comments are only on screen: the browser's storage is full. */
+  atRisk = false;
+
+  constructor(
+    private readonly storage: Storage,
+    userId: number,
+    projectId: number,
+    private readonly editor: EditorStore,
+    private readonly clock = () => performance.now(),
+  ) {
+    this.key = `fuselabel:worklog:${userId}:${projectId}`;
+    editor.subscribe(({ selection, comments }, before) => {
+      if (selection !== before.selection && this.last !== null) this.count(before.selection);
+      if (comments !== before.comments) this.keep();
+    });
+  }
+
+  /** Takes up the frame that the editor has just loaded, where it was left. */
+  open(frame: Pick<Task["frame"], "id" | "media">): void {
+    const kept = this.read().find((one) => one.frameId === frame.id && one.media === frame.media);
+    if (kept?.comments.length) this.editor.setState({ comments: new Map(kept.comments) });
+    this.frame = frame;
+    this.ms = kept?.ms ?? 0;
+    this.looks = new Map(kept?.lookedAt.map((id) => [id, LOOK_MS]));
+    if (this.last !== null) this.last = this.clock();
+  }
+
+  /** The person did something. */
+  touch(): void {
+    this.count(this.editor.getState().selection);
+    if (this.clock() - this.keptAt > KEEP_EVERY_MS) this.keep();
+  }
+
+  pause(): void {
+    if (this.last !== null) this.count(this.editor.getState().selection);
+    this.last = null;
+    this.keep();
+  }
+
+  /** Leaves the frame for now. */
+  close(): void {
+    this.keep();
+    this.frame = null;
+  }
+
+  /** Leaves the frame for good. */
+  forget(): void {
+    if (this.frame) this.write(this.others());
+    this.frame = null;
+  }
+
+  summary() {
+    this.touch();
+    return { active_seconds: Math.round(this.ms / 100) / 10, looked_at: this.lookedAt() };
+  }
+
+  private count(selection: ReadonlySet<string>): void {
+    const now = this.clock();
+    const spent = Math.min(now - (this.last ?? now), IDLE_MS);
+    this.last = now;
+    this.ms += spent;
+    if (selection.size !== 1) return;
+    for (const id of selection) this.looks.set(id, (this.looks.get(id) ?? 0) + spent);
+  }
+
+  private lookedAt(): string[] {
+    return [...this.looks].filter(([, ms]) => ms >= LOOK_MS).map(([id]) => id);
+  }
+
+  private keep(): void {
+    if (!this.frame) return;
+    this.keptAt = this.clock();
+    const { id: frameId, media } = this.frame;
+    const comments = [...this.editor.getState().comments];
+    const entry = { frameId, media, ms: this.ms, lookedAt: this.lookedAt(), comments };
+    const worthKeeping = (one: Entry, age: number) => age < KEPT_FRAMES || one.comments.length;
+    const written = this.write([entry, ...this.others()].filter(worthKeeping));
+    this.atRisk = !written && comments.length > 0;
+  }
+
+  private others(): Entry[] {
+    return this.read().filter(({ frameId }) => frameId !== this.frame?.id);
+  }
+
+  private read(): Entry[] {
+    return JSON.parse(this.storage.getItem(this.key) ?? "[]") as Entry[];
+  }
+
+  private write(entries: readonly Entry[]): boolean {
+    try {
+      this.storage.setItem(this.key, JSON.stringify(entries));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
