@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 
 from fuselabel import fusion
 from fuselabel.server.database.connection import Database
-from fuselabel.server.frames.models import Frame
+from fuselabel.server.frames.models import IS_CHECKED, Frame
 from fuselabel.server.learning import lessons, tasks
 from fuselabel.server.learning.examples import load_examples
 from fuselabel.server.learning.knowledge import current_knowledge
@@ -50,7 +50,7 @@ def running_counts(database, project):
 def assert_counts_equal_a_rebuild(server, project):
     with server.database.read() as session:
         setup = load_setup(session, project_id=project)
-        frames = session.scalars(select(Frame).where(Frame.revision > 0)).all()
+        frames = session.scalars(select(Frame).where(IS_CHECKED)).all()
         examples = load_examples(session, setup=setup, frames=frames)
     rebuilt = sum((fusion.tally(*example, setup.bank) for example in examples), fusion.Tally())
     assert rebuilt

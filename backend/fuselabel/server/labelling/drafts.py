@@ -1,8 +1,10 @@
 """Unsubmitted work, one draft per person and frame. Nothing is learned from it."""
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.fields import MAX_ID
 from fuselabel.server.frames.models import FrameStatus
 from fuselabel.server.labelling.conflicts import check_draft_seen, stale_base
@@ -13,6 +15,10 @@ from fuselabel.server.labelling.revisions import last_objects
 from fuselabel.server.labelling.schemas import DraftIn, SeenDraft
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.scenes.tracks import inherit_tracks, reserve_given
+
+_REMOVE = prepared(
+    delete(Draft).where(Draft.frame_id == bindparam("frame"), Draft.user_id == bindparam("user"))
+)
 
 
 def save_draft(session: Session, *, frame_id: int, user_id: int, new: DraftIn) -> int:
@@ -54,4 +60,4 @@ def remove_draft(session: Session, *, frame_id: int, user_id: int, seen: SeenDra
     if seen.base_version is not None:
         draft = session.get(Draft, (frame_id, user_id))
         check_draft_seen(draft, writer=seen.writer, base_version=seen.base_version)
-    session.execute(delete(Draft).where(Draft.frame_id == frame_id, Draft.user_id == user_id))
+    run(session, _REMOVE, frame=frame_id, user=user_id)

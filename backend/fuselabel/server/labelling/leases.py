@@ -2,11 +2,13 @@
 
 from enum import Enum, auto
 
-from sqlalchemy import ColumnElement, and_, bindparam, exists, or_, select, update
+from sqlalchemy import ColumnElement, Double, and_, bindparam, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import NotFoundError
 from fuselabel.server.database.dialects import now, upsert
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.scenes.models import Scene
 
@@ -15,14 +17,33 @@ IS_ITS_SCENE = and_(Scene.project_id == Frame.project_id, Scene.name == Frame.sc
 
 _FRESH = {"populate_existing": True}
 _FRAME = select(Frame).where(Frame.id == bindparam("frame_id"))
-_LOCK_FRAME = _FRAME.with_for_update(key_share=True).execution_options(**_FRESH)
-_LOCK_LONE_FRAME = _LOCK_FRAME.where(Frame.scene.is_(None))
-_LOCK_SCENE = (
+_LOCK_FRAME = prepared(_FRAME.with_for_update(key_share=True).execution_options(**_FRESH))
+_LOCK_LONE_FRAME = prepared(_LOCK_FRAME.where(Frame.scene.is_(None)))
+_LOCK_SCENE = prepared(
     select(Scene)
     .join(Frame, IS_ITS_SCENE)
     .where(Frame.id == bindparam("frame_id"))
     .with_for_update(key_share=True, of=Scene)
     .execution_options(**_FRESH)
+)
+_HOLDER = bindparam("holder")
+_LEASE = {"leased_by": _HOLDER, "leased_until": now() + bindparam("seconds", type_=Double)}
+_IS_THE_SCENE = and_(
+    Scene.project_id == bindparam("project"), Scene.name == bindparam("scene_name")
+)
+_TAKE = prepared(
+    update(Frame)
+    .where(Frame.id == bindparam("frame_id"), or_(IS_FREE, Frame.leased_by == _HOLDER))
+    .values(_LEASE)
+    .returning(now() <= bindparam("held_until", type_=Double))
+)
+_IS_TAKEN = exists().where(_IS_THE_SCENE, Scene.leased_by != _HOLDER, Scene.leased_until >= now())
+_TAKE_WITH_SCENE = prepared(_TAKE.where(~_IS_TAKEN))
+_HOLD_SCENE = prepared(
+    update(Scene).where(_IS_THE_SCENE).values(**_LEASE, leased_rank=bindparam("rank"))
+)
+_RENEW_SCENE = prepared(
+    update(Scene).where(_IS_THE_SCENE, Scene.leased_by == _HOLDER).values(_LEASE)
 )
 
 
@@ -80,23 +101,21 @@ def take_lease(session: Session, *, frame: Frame, user_id: int, seconds: float) 
     """
     if frame.assigned_to not in (None, user_id) and not frame.is_checked:
         return None
-    its_scene = (Scene.project_id == frame.project_id, Scene.name == frame.scene)
+    session.flush()
+    lease = {"holder": user_id, "seconds": seconds}
+    scene = {"project": frame.project_id, "scene_name": frame.scene}
+    take = {**lease, "frame_id": frame.id, "held_until": frame.leased_until or 0}
     needs_scene = frame.scene is not None and not frame.revision and frame.assigned_to is None
-    lease = {"leased_by": user_id, "leased_until": now() + seconds}
-    take = update(Frame).where(Frame.id == frame.id, or_(IS_FREE, Frame.leased_by == user_id))
     if needs_scene:
-        take = take.where(~exists().where(*its_scene, held_by_another(user_id)))
-    unsynchronized = {"synchronize_session": False}
-    take = take.values(lease).returning(now() <= (frame.leased_until or 0))
-    was_held = session.scalar(take, execution_options=unsynchronized)
+        was_held = run(session, _TAKE_WITH_SCENE, **take, **scene).scalar()
+    else:
+        was_held = run(session, _TAKE, **take).scalar()
     if was_held is None:
         return None
     if needs_scene:
-        hold = update(Scene).where(*its_scene).values(**lease, leased_rank=frame.queue_rank)
-        session.execute(hold, execution_options=unsynchronized)
+        run(session, _HOLD_SCENE, **lease, **scene, rank=frame.queue_rank)
     elif frame.scene is not None:
-        renew = update(Scene).where(*its_scene, Scene.leased_by == user_id).values(lease)
-        session.execute(renew, execution_options=unsynchronized)
+        run(session, _RENEW_SCENE, **lease, **scene)
     return Lease.RENEWED if was_held else Lease.NEW
 
 

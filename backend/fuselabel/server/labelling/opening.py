@@ -5,6 +5,8 @@ from sqlalchemy.orm import Session, aliased
 
 from fuselabel.server.accounts.models import User
 from fuselabel.server.database.dialects import now
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.labelling.leases import IS_ITS_SCENE, Lease
 from fuselabel.server.labelling.models import Draft, EditedObject, Origin, Proposal, StoredObject
@@ -25,21 +27,29 @@ _scene_holder = (
     .join(Scene, User.id == Scene.leased_by)
     .where(IS_ITS_SCENE, Scene.leased_until >= now())
 )
-SURROUNDINGS = select(
-    _sibling.where(_other.id < Frame.id).order_by(_other.id.desc()).label("previous_id"),
-    _sibling.where(_other.id > Frame.id).order_by(_other.id).label("next_id"),
-    _holder.label("holder"),
-    _scene_holder.label("scene_holder"),
-    select(User.name).where(User.id == Frame.assigned_to).label("assignee"),
-    exists().where(Draft.frame_id == Frame.id).label("has_drafts"),
-).where(Frame.id == bindparam("frame_id"))
+SURROUNDINGS = prepared(
+    select(
+        _sibling.where(_other.id < Frame.id).order_by(_other.id.desc()).label("previous_id"),
+        _sibling.where(_other.id > Frame.id).order_by(_other.id).label("next_id"),
+        _holder.label("holder"),
+        _scene_holder.label("scene_holder"),
+        select(User.name).where(User.id == Frame.assigned_to).label("assignee"),
+        exists().where(Draft.frame_id == Frame.id).label("has_drafts"),
+    ).where(Frame.id == bindparam("frame_id"))
+)
 
 
 def open_frame(
-    session: Session, *, setup: Setup, frame: Frame, user_id: int, lease: Lease | None
+    session: Session,
+    *,
+    setup: Setup,
+    frame: Frame,
+    user_id: int,
+    lease: Lease | None,
+    queue: Queue | None = None,
 ) -> Task:
     """The frame must be locked. With no `lease`, someone else holds it."""
-    around = session.execute(SURROUNDINGS, {"frame_id": frame.id}).one()
+    around = run(session, SURROUNDINGS, frame_id=frame.id).one()
     # Boxes must never move under someone's cursor, nor under their draft.
     frozen = frame.revision or around.has_drafts or (not lease and around.holder)
     proposal = session.get(Proposal, frame.id) if frozen or lease == Lease.RENEWED else None
@@ -62,7 +72,7 @@ def open_frame(
     previous_id, next_id = around.previous_id, around.next_id
     if frame.scene is not None:
         previous_id, next_id = (_step(session, frame, direction) for direction in (-1, 1))
-    upcoming = Queue(session, project_id=setup.id, user_id=user_id).fresh()
+    upcoming = (queue or Queue(session, project_id=setup.id, user_id=user_id)).fresh()
     return {
         "frame": {
             "id": frame.id,

@@ -8,14 +8,17 @@ assigned to them, then rejected frames that are nobody's.
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, exists, func, null, or_, select
+from sqlalchemy import Select, bindparam, exists, func, literal, null, or_, select
 from sqlalchemy.orm import Session
 
 from fuselabel.server.database.connection import process_cache
 from fuselabel.server.database.dialects import now, take_turns
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.detectors.scheduling import FRAMES_AHEAD, hurry_frames, hurry_next_frames
 from fuselabel.server.frames.models import IS_UNASSIGNED, QUEUE_ORDER, UNRANKED, Frame, FrameStatus
 from fuselabel.server.frames.rig import Camera
+from fuselabel.server.jobs.models import DETECTION_KINDS, Job, JobState
 from fuselabel.server.labelling.leases import (
     IS_FREE,
     Lease,
@@ -46,12 +49,16 @@ _IN_PROJECT = Frame.project_id == bindparam("project_id")
 _FRAMES = select(*(getattr(Frame, name) for name in Place._fields)).where(_IN_PROJECT).limit(1)
 _FREE = _FRAMES.where(IS_FREE)
 _OUTSIDE = or_(Frame.scene.is_(None), Frame.scene.not_in(bindparam("passed", expanding=True)))
-_QUEUED = _FREE.where(Frame.status == bindparam("status"), IS_UNASSIGNED).order_by(*QUEUE_ORDER)
+_QUEUED = prepared(
+    _FREE.where(Frame.status == bindparam("status"), IS_UNASSIGNED).order_by(*QUEUE_ORDER)
+)
 # SQLite cannot seek to a pair of values that ends in a row id, so a place takes two queries.
 _IN_RANK = _QUEUED.where(Frame.queue_rank == bindparam("rank"), Frame.id >= bindparam("frame_id"))
 _PAST_RANK = _QUEUED.where(Frame.queue_rank > bindparam("rank"))
-_FRONT = _FREE.where(Frame.scene == bindparam("scene"), WAITS_IN_SCENE).order_by(
-    Frame.queue_rank, *SCENE_ORDER
+_FRONT = prepared(
+    _FREE.where(Frame.scene == bindparam("scene"), WAITS_IN_SCENE).order_by(
+        Frame.queue_rank, *SCENE_ORDER
+    )
 )
 _IS_MINE = Frame.assigned_to == bindparam("user_id")
 _IDS = _FREE.with_only_columns(Frame.id)
@@ -63,15 +70,28 @@ _AHEAD_OF_QUEUE = func.coalesce(
     _MINE.where(Frame.status == FrameStatus.TODO).scalar_subquery(),
     _IDS.where(IS_UNASSIGNED, *_IS_SENT_BACK).order_by(*QUEUE_ORDER).scalar_subquery(),
 )
-_BY_ID = _FRAMES.where(Frame.id == bindparam("frame_id"))
+_BY_ID = prepared(_FRAMES.where(Frame.id == bindparam("frame_id")))
 _LEASES = select(Scene.name, Scene.leased_by, Scene.leased_rank, Scene.leased_until).where(
     Scene.project_id == bindparam("project_id"),
     Scene.leased_by.is_not(None),
     or_(Scene.leased_by == bindparam("user_id"), Scene.leased_until >= now()),
 )
 # The frame that goes ahead of the queue rides along as a row with no name, to save a query.
-_STANDING = _LEASES.union_all(select(null(), null(), _AHEAD_OF_QUEUE, null())).order_by(
-    Scene.leased_until.desc()
+_STANDING = prepared(
+    _LEASES.union_all(select(null(), null(), _AHEAD_OF_QUEUE, null())).order_by(
+        Scene.leased_until.desc()
+    )
+)
+
+_AWAITS_DETECTION = prepared(
+    select(
+        exists().where(_IN_PROJECT, Frame.status == FrameStatus.DETECTING)
+        | exists().where(
+            Job.state.in_([literal(JobState.QUEUED.value), literal(JobState.PAUSED.value)]),
+            Job.project_id == bindparam("project_id"),
+            Job.kind.in_([literal(kind.value) for kind in DETECTION_KINDS]),
+        )
+    )
 )
 
 
@@ -80,7 +100,8 @@ class Queue:
 
     def __init__(self, session: Session, *, project_id: int, user_id: int) -> None:
         self.session, self.project_id, self.user_id = session, project_id, user_id
-        rows = session.execute(_STANDING, {"project_id": project_id, "user_id": user_id}).all()
+        session.flush()
+        rows = run(session, _STANDING, project_id=project_id, user_id=user_id).all()
         self.ahead_id: int | None = next(row[2] for row in rows if row.name is None)
         leases = [row[:3] for row in rows if row.name is not None]
         self.own = {name: rank for name, holder, rank in leases if holder == user_id}
@@ -118,6 +139,8 @@ class Queue:
 
     def hurry(self, frame: Frame | None) -> None:
         """Have the frames detected that this person will need, wherever they are in the queue."""
+        if not run(self.session, _AWAITS_DETECTION, project_id=self.project_id).scalar():
+            return
         hurry_next_frames(self.session, project_id=self.project_id)
         mine = _MINE.where(Frame.status == FrameStatus.DETECTING).limit(FRAMES_AHEAD)
         person = {"project_id": self.project_id, "user_id": self.user_id}
@@ -189,13 +212,20 @@ class Queue:
         return self._first(untaken, passed=self.taken, user_id=self.user_id)
 
     def _first(self, query: Select[Any], **values: object) -> Place | None:
-        row = self.session.execute(query, {"project_id": self.project_id, **values}).first()
+        row = run(self.session, query, project_id=self.project_id, **values).first()
         return Place._make(row) if row else None
+
+
+class Leased(NamedTuple):
+    frame: Frame
+    lease: Lease
+    queue: Queue | None
+    """Unless this lease has changed what it knows."""
 
 
 def lease_next(
     session: Session, *, setup: Setup, user_id: int, seconds: float, resume: bool, skipped: bool
-) -> tuple[Frame, Lease] | None:
+) -> Leased | None:
     """Lock and lease the person's next frame, and give back the scenes that they leave for it."""
     # A caller that loses a frame goes on with its lock held, so two at once could deadlock.
     take_turns(session, key=setup.id)
@@ -216,4 +246,5 @@ def lease_next(
                 release_idle_scenes(session, user_id=user_id, where=where)
             if setup.runs_models:
                 queue.hurry(frame)
-            return frame, lease
+            unchanged = frame.scene is None and not queue.own and queue.ahead_id is None
+            return Leased(frame, lease, queue if unchanged else None)

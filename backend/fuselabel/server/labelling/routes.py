@@ -40,8 +40,7 @@ def next_frame(
         )
         if leased is None:
             return Response(status_code=204)
-        frame, lease = leased
-        return opening.open_frame(session, setup=setup, frame=frame, user_id=caller.id, lease=lease)
+        return opening.open_frame(session, setup=setup, user_id=caller.id, **leased._asdict())
 
 
 @router.put("/frames/{frame_id}/annotation")

@@ -7,10 +7,11 @@ from uuid import UUID
 
 import msgspec
 import numpy as np
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
+from fuselabel.server.database.preparing import prepared
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import pack_preview
@@ -37,6 +38,9 @@ from fuselabel.server.review.ranks import queue_for_review
 from fuselabel.server.scenes import tracks
 from fuselabel.server.scenes.models import Scene
 from fuselabel.server.scenes.neighbours import frames_around, with_neighbours
+
+_APPEND = prepared(insert(Revision))
+_PROPOSAL = prepared(select(Proposal).where(Proposal.frame_id == bindparam("frame_id")))
 
 
 class Signature(NamedTuple):
@@ -94,7 +98,7 @@ def store_edited(
     looked_at: Collection[UUID] | None = None,
 ) -> None:
     """Make a locked frame's next revision of what a client sent."""
-    proposal = session.get(Proposal, frame.id)
+    proposal = session.scalar(_PROPOSAL, {"frame_id": frame.id})
     last = last_objects(session, frame=frame)
     tracks.check_once_each(objects)
     if scene:
@@ -179,7 +183,8 @@ def append_revisions(
         frame.preview, frame.flagged_count = pack_preview(
             correction.boxes, correction.labels, np.zeros_like(correction.labels)
         )
-    session.execute(insert(Revision), rows)
+    session.flush()
+    session.connection().execute(_APPEND, rows)
     if scene:
         by_id = {frame.id: stored for frame, stored in objects.items()}
         tracks.record_sightings(session, scene=scene, objects=by_id)

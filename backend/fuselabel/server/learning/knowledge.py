@@ -5,12 +5,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, null, select
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
 from fuselabel.server.database.connection import process_cache
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.learning.models import CountChange, FittedModel
+
+_CHANGES = select(
+    CountChange.version,
+    CountChange.whole,
+    CountChange.tally.label("content"),
+    null().label("frame_count"),
+).where(
+    CountChange.project_id == bindparam("project_id"), CountChange.version > bindparam("counts")
+)
+_MODEL = select(FittedModel.version, null(), FittedModel.content, FittedModel.frame_count).where(
+    FittedModel.project_id == bindparam("project_id"), FittedModel.version > bindparam("model")
+)
+_NEWS = prepared(_CHANGES.union_all(_MODEL).order_by("version"))
 
 
 @dataclass
@@ -35,16 +50,10 @@ def current_knowledge(session: Session, *, project_id: int) -> Iterator[Knowledg
     """Not for a transaction that has changed the counts: a rollback would not reach the cache."""
     cache: dict[int, Knowledge] = process_cache(session, "knowledge")
     knowledge = cache.get(project_id) or cache.setdefault(project_id, Knowledge())
-    changes = session.execute(
-        select(CountChange.version, CountChange.whole, CountChange.tally)
-        .where(CountChange.project_id == project_id, CountChange.version > knowledge.counts_version)
-        .order_by(CountChange.version)
-    ).all()
-    fitted = session.execute(
-        select(FittedModel.version, FittedModel.frame_count, FittedModel.content).where(
-            FittedModel.project_id == project_id, FittedModel.version > knowledge.model_version
-        )
-    ).first()
+    known = {"counts": knowledge.counts_version, "model": knowledge.model_version}
+    news = run(session, _NEWS, project_id=project_id, **known).all()
+    changes = [row[:3] for row in news if row.frame_count is None]
+    fitted = next((row for row in news if row.frame_count is not None), None)
     with knowledge.lock:
         for version, whole, tally in changes:
             # Another thread may have caught up while this one was reading.
@@ -55,5 +64,8 @@ def current_knowledge(session: Session, *, project_id: int) -> Iterator[Knowledg
                 knowledge.counts_version = version
         if fitted and fitted.version > knowledge.model_version:
             knowledge.model = fusion.Model.from_bytes(fitted.content) if fitted.content else None
-            knowledge.model_version, knowledge.model_frame_count = fitted[:2]
+            knowledge.model_version, knowledge.model_frame_count = (
+                fitted.version,
+                fitted.frame_count,
+            )
         yield knowledge

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
 from fuselabel.server.database.dialects import replace_rows
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
@@ -19,10 +21,27 @@ CHANGES_PER_COMPACTION = 500
 # Lets one job serve a run of submissions.
 FOLLOW_DELAY_SECONDS = 2
 
+_OF_PROJECT = update(Learning).where(Learning.project_id == bindparam("project"))
+_COUNT = prepared(
+    _OF_PROJECT.values(
+        counts_version=Learning.counts_version + 1,
+        submissions=Learning.submissions + bindparam("added"),
+    ).returning(*Learning.__table__.c)
+)
+_NOTE_REFIT = _OF_PROJECT.values(submissions_at_refit=Learning.submissions)
+_APPEND = prepared(insert(CountChange))
+
 
 def learn_submission(session: Session, *, setup: Setup, frame: Frame, example: Example) -> None:
     """The frame must be locked."""
-    _replace_lessons(session, setup, {frame.id: example}, 1, assess=is_unassessed(frame))
+    _replace_lessons(
+        session,
+        setup,
+        {frame.id: example},
+        1,
+        assess=is_unassessed(frame),
+        had_lessons=frame.revision > 1,
+    )
 
 
 def relearn(
@@ -54,14 +73,16 @@ def _replace_lessons(
     submissions: int,
     *,
     assess: bool,
+    had_lessons: bool = True,
 ) -> None:
     tallies = {
         frame_id: fusion.tally(*example, setup.bank) if example else fusion.Tally()
         for frame_id, example in examples.items()
     }
     change = sum(tallies.values(), fusion.Tally())
-    for old in session.scalars(select(Lesson.tally).where(Lesson.frame_id.in_(examples))):
-        change -= fusion.Tally.from_bytes(old)
+    if had_lessons:
+        for old in session.scalars(select(Lesson.tally).where(Lesson.frame_id.in_(examples))):
+            change -= fusion.Tally.from_bytes(old)
     rows = [
         {"frame_id": i, "tally": tally.to_bytes(), "withdrawn": examples[i] is None}
         for i, tally in tallies.items()
@@ -76,17 +97,8 @@ def _append_change(
     session: Session, setup: Setup, change: bytes, submissions: int, assess: bool
 ) -> int:
     """Comes late in its transaction, as every submission to the project waits for this lock."""
-    learning = session.execute(
-        update(Learning)
-        .where(Learning.project_id == setup.id)
-        .values(
-            counts_version=Learning.counts_version + 1,
-            submissions=Learning.submissions + submissions,
-        )
-        .returning(Learning)
-    ).scalar_one()
-    row = {"project_id": setup.id, "version": learning.counts_version, "tally": change}
-    session.execute(insert(CountChange), row)
+    learning = run(session, _COUNT, project=setup.id, added=submissions).one()
+    run(session, _APPEND, project_id=setup.id, version=learning.counts_version, tally=change)
     enqueue(session, project_id=setup.id, kind=JobKind.SCORE, delay=FOLLOW_DELAY_SECONDS)
     if assess:
         request_assessment(session, project_id=setup.id)
@@ -94,8 +106,8 @@ def _append_change(
         # The bank changed under this transaction, and its recount may have passed this frame by.
         enqueue(session, project_id=setup.id, kind=JobKind.RECOUNT)
     if submissions and fusion.refit_due(learning.submissions, learning.submissions_at_refit):
-        learning.submissions_at_refit = learning.submissions
+        run(session, _NOTE_REFIT, project=setup.id)
         enqueue(session, project_id=setup.id, kind=JobKind.REFIT)
     if learning.counts_version % CHANGES_PER_COMPACTION == 0:
         enqueue(session, project_id=setup.id, kind=JobKind.COMPACT)
-    return learning.counts_version
+    return int(learning.counts_version)

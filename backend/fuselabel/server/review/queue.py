@@ -1,5 +1,7 @@
 """What a reviewer is given: the next frame, the list of those that wait, and their doubts."""
 
+from collections import Counter
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -8,7 +10,7 @@ from fuselabel.server.accounts.caller import Caller, Role
 from fuselabel.server.fields import Page
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.labelling.leases import IS_FREE, Lease, lock_frame, take_lease
-from fuselabel.server.labelling.revisions import last_objects
+from fuselabel.server.labelling.revisions import last_objects, latest_objects
 from fuselabel.server.projects.setup import Setup, load_setup
 from fuselabel.server.review.doubts import list_doubts
 from fuselabel.server.review.opinions import load_opinions
@@ -73,12 +75,18 @@ def list_waiting(
     limit: int,
     annotator: int | None,
 ) -> Page[WaitingFrame]:
-    load_setup(session, project_id=project_id)
+    setup = load_setup(session, project_id=project_id)
     annotators = _open_to(session, project_id, caller, annotator)
     frames = waiting_frames(
         session, project_id=project_id, after=after, limit=limit + 1, annotators=annotators
     )
     named = people(session, user_ids=annotators)
+    suspects = [frame for frame in frames[:limit] if suspicion_of(frame.review_rank or 0)]
+    opinions = load_opinions(session, setup=setup, frames=suspects)
+    reasons = {
+        frame_id: Counter(doubt["reason"] for doubt in list_doubts(objects, opinions[frame_id]))
+        for frame_id, objects in latest_objects(session, frame_ids=opinions.keys()).items()
+    }
     items: list[WaitingFrame] = [
         {
             "id": frame.id,
@@ -87,6 +95,7 @@ def list_waiting(
             "media": frame.media_id,
             "annotator": named.get(frame.annotator_id),
             "suspicion": suspicion_of(frame.review_rank or 0),
+            "reasons": reasons.get(frame.id, {}),
         }
         for frame in frames[:limit]
     ]

@@ -12,7 +12,6 @@ from fuselabel.server.web.dependencies import (
     CurrentCaller,
     CurrentServer,
     Cursor,
-    Limit,
     PathBigId,
     PathId,
 )
@@ -65,7 +64,7 @@ def list_review_queue(
     server: CurrentServer,
     caller: CurrentCaller,
     cursor: Cursor = "",
-    limit: Limit = 50,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
     annotator: Annotator = None,
 ) -> Page[schemas.WaitingFrame]:
     """The frames that you may review, the most suspect first. Nothing is leased."""

@@ -127,6 +127,9 @@ class WaitingFrame(TypedDict):
     suspicion: Annotated[
         float | None, Field(description="The sum of its doubts' weights; null until it is assessed")
     ]
+    reasons: Annotated[
+        dict[Reason, int], Field(description="How many doubts of each kind, the weightiest first")
+    ]
 
 
 class Assignment(StrictModel):
