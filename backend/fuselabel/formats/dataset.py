@@ -30,7 +30,8 @@ class Notes:
 
     def __iter__(self) -> Iterator[str]:
         for (text, unit), count in list(self._counts.items()):
-            yield f"{text} ({count:,} {unit}{'s' * (count != 1)})" if unit else text
+            ending = "" if count == 1 else "es" if unit.endswith("x") else "s"
+            yield f"{text} ({count:,} {unit}{ending})" if unit else text
 
     def __len__(self) -> int:
         return len(self._counts)

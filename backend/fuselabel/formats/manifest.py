@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuselabel.errors import InputError
-from fuselabel.formats.files import opening_of, read_text
+from fuselabel.formats.files import as_cell, csv_lines, from_cell, opening_of, read_text
 
 MANIFEST = "frames.csv"
 
@@ -24,21 +24,23 @@ class Listed(NamedTuple):
 
 
 def write_manifest(entries: Iterable[Listed]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([Listed._fields, *entries])
-    return text.getvalue().encode()
+    rows = ((as_cell(file), number, as_cell(frame)) for file, number, frame in entries)
+    return csv_lines([Listed._fields, *rows])
 
 
 def read_manifest(folder: Path) -> list[Listed]:
     """Nothing, unless the folder is the top of an export."""
     path = folder / MANIFEST
-    if not re.search(rb"/label_0?2/", opening_of(path, ".csv")):
+    if not re.search(rb"label_0?2/|/gt\.txt|/annotations\.xml", opening_of(path, ".csv")):
         return []
     try:
         header, *rows = csv.reader(io.StringIO(read_text(path), newline=""))
         if header != list(Listed._fields):
             raise InputError(f"its first line must be {','.join(Listed._fields)}")
         filled = (row for row in rows if "".join(row).strip())
-        return [Listed(file, int(number), frame) for file, number, frame, *_ in filled]
+        return [
+            Listed(from_cell(file), int(number), from_cell(frame))
+            for file, number, frame, *_ in filled
+        ]
     except (InputError, ValueError, csv.Error) as error:
         raise InputError(f"{MANIFEST} is no longer as it was exported: {error}") from None

@@ -23,6 +23,8 @@ class Folders(NamedTuple):
     own: tuple[str, ...]
     """Innermost first."""
     split: str | None
+    camera: str | None
+    """KITTI's label_2 belongs to its image_2."""
 
 
 def split_named(word: str) -> str | None:
@@ -37,8 +39,16 @@ def folders_of(path: str) -> Folders:
 @lru_cache(4096)
 def _folders(folder: str) -> Folders:
     parts = [folded(part) for part in reversed(parts_of(folder))]
-    own = tuple(p for p in parts if not (split_named(p) or TOOLS_FOLDER.fullmatch(p)))
-    return Folders(own, next(filter(None, map(split_named, parts)), None))
+    camera = re.search(r"(?:image|label)_0?([0-3])\b", folder)
+    return Folders(
+        tuple(part for part in parts if not is_tools_folder(part)),
+        next(filter(None, map(split_named, parts)), None),
+        camera[1] if camera else None,
+    )
+
+
+def is_tools_folder(name: str) -> bool:
+    return bool(split_named(name) or TOOLS_FOLDER.fullmatch(name.lower()))
 
 
 def file_of(path: str) -> str:
@@ -56,19 +66,14 @@ class NameIndex:
     def __init__(self, entries: Sequence[FrameEntry]) -> None:
         self.entries, self.by_name = entries, {entry.name: entry for entry in entries}
 
-    def named(self, path: str, *, anywhere: bool = False) -> FrameEntry | None:
-        """For a name in a label file. Only a path from another machine may have other folders."""
-        if path in self.by_name:
-            return self.by_name[path]
-        return self._best(path, file_of(path), anywhere or bool(NOT_RELATIVE.match(path)), ())
-
-    def beside(self, path: str, other_folders: Collection[str]) -> FrameEntry | None:
-        """For a label file that is named after its photo, as x.txt or x.png.txt."""
-        return self._best(path, stem_of(path), True, other_folders)
-
-    def _best(
-        self, path: str, file: str, is_loose: bool, other_folders: Collection[str]
+    def fitting(
+        self, path: str, file: str, other_folders: Collection[str] | None
     ) -> FrameEntry | None:
+        """The photo called `file`, or with that stem, whose folders are most like the path's.
+
+        With no `other_folders` they must agree. Otherwise they may differ, as they do between
+        machines, unless the photo's is one of those, or the path's is another photo's.
+        """
         theirs, ranked = folders_of(path), defaultdict(list)
         for entry in self._candidates(file, theirs):
             ours = folders_of(entry.name)
@@ -77,16 +82,17 @@ class NameIndex:
             agree = [a == b for a, b in zip(ours.own, theirs.own, strict=False)]
             if agree and not agree[0]:
                 pair = ours.own[0], theirs.own[0]
-                is_other = pair[0] in other_folders or pair[1] in self._innermost
-                if not is_loose or is_other or all(map(str.isdecimal, pair)):
+                is_other = pair[0] in (other_folders or ()) or pair[1] in self._innermost
+                if is_other or all(map(str.isdecimal, pair)):
                     continue
-            elif not (is_loose or all(agree)):
+            if other_folders is None and not all(agree):
                 continue
             own_file = file_of(entry.name)
             rank = (
                 [*agree, False].index(False),
                 all(agree),
                 ours.split == theirs.split,
+                ours.camera == theirs.camera,
                 stem_of(own_file) == file,
                 own_file == file,
                 folded(own_file) == folded(file),

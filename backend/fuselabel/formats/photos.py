@@ -45,7 +45,10 @@ def photo_size(path: Path) -> tuple[int, int]:
 
 def upright(content: bytes) -> bytes:
     """Training code often ignores EXIF, so an exported photo must not depend on it."""
-    if _header(io.BytesIO(content))[1] not in TURNS:
+    try:
+        if _header(io.BytesIO(content))[1] not in TURNS:
+            return content
+    except (OSError, ValueError):
         return content
     turned, is_jpeg = io.BytesIO(), content.startswith(b"\xff\xd8")
     open_image(content).save(turned, "JPEG" if is_jpeg else "PNG", quality=95, exif=b"")

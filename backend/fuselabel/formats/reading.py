@@ -28,6 +28,10 @@ class Reading:
     errors: list[tuple[str, str]] = field(default_factory=list)
     detector: str | None = None
     """Whose boxes to take from a file that holds several detectors'."""
+    project_classes: Sequence[str] = ()
+    """For files that only number their classes, as this project's exports do."""
+    project_class_ids: Sequence[int] | None = None
+    """As `Writing.class_ids`."""
     invents_frames: bool = False
     """With no project to match, a frame is made from what the label file says of it."""
     default_size: tuple[int, int] | None = None

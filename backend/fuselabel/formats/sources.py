@@ -59,16 +59,19 @@ def claim_files(files: list[Path]) -> dict[str, list[Path]]:
 
 
 def recognise(
-    name: str, reading: Reading, format_name: str | None = None
+    name: str,
+    reading: Reading,
+    format_name: str | None = None,
+    claims: dict[str, list[Path]] | None = None,
 ) -> tuple[Reader, list[Path]]:
     """The first format that claims any of the files. The others are named, not passed over."""
     readers = {key: reader for key, reader in READERS.items() if reading.kind in reader.kinds}
     if format_name is not None and format_name not in readers:
         raise InputError(f"format: {reading.kind} labels are read from {', '.join(readers)}")
     files = list(reading.files)
-    claims = claim_files(files)
+    claims = claim_files(files) if claims is None else claims
     if format_name and (claimed := list(filter(readers[format_name].claims, files))):
-        return readers[format_name], claimed
+        return readers[format_name], _gathered(readers[format_name], claimed, files)
     if format_name:
         raise InputError(f"{name} holds no {readers[format_name].title} file.")
     if not claims:
@@ -80,11 +83,18 @@ def recognise(
     if first not in readers:
         kind = READERS[first].kinds[0]
         raise InputError(f"{READERS[first].title} is imported only into {kind} projects.")
+    paths = _gathered(READERS[first], claims[first], files)
     for key in others:
-        reading.notes.add(
-            f"{READERS[key].title} is left for an import of its own", "file", len(claims[key])
-        )
-    return READERS[first], claims[first]
+        if key in readers and (first, key) != ("coco-results", "coco"):
+            count = len({*claims[key]} - {*paths})
+            reading.notes.add(
+                f"{READERS[key].title} is left for an import of its own", "file", count
+            )
+    return READERS[first], paths
+
+
+def _gathered(reader: Reader, claimed: list[Path], files: list[Path]) -> list[Path]:
+    return reader.gather(claimed, files) if reader.gather else claimed
 
 
 def _why_unknown(name: str, reading: Reading, titles: list[str]) -> str:

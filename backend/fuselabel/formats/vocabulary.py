@@ -41,6 +41,8 @@ class Classes:
             tidy = unicodedata.normalize("NFC", name.strip())
             if not tidy:
                 raise InputError("an object has no class")
+            if re.search("[\0\ud800-\udfff]", tidy):
+                raise InputError(f"{tidy[:200]!a} cannot be a class's name")
             if tidy not in self._labels:
                 if len(self.names) == MAX_CLASSES:
                     raise InputError(f"there are more than the limit of {MAX_CLASSES:,} classes")
@@ -48,6 +50,10 @@ class Classes:
                 self.names.append(tidy)
             self._labels[name] = self._labels[tidy]
         return self._labels[name]
+
+
+def is_ignore_class(name: str) -> bool:
+    return name == IGNORE_CLASS
 
 
 def number_tracks(keys: Iterable[str], tracks: dict[str, int]) -> dict[str, int]:

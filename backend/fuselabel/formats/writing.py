@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import quote
 
@@ -21,13 +20,18 @@ CHUNK_BYTES = 2**18
 FLOAT32_REACH_METRES = 2**16
 
 File = tuple[str, bytes | Iterable[bytes]]
+"""A path and its content, which must be taken whole before the next file is asked for."""
+
+
+class Photo(Protocol):
+    def read_bytes(self) -> bytes: ...
 
 
 class Media(Protocol):
     def original(self, media_id: str) -> bytes: ...
 
-    def upright_photo(self, media_id: str) -> tuple[str, Path]:
-        """Its extension, without the dot, and where it is."""
+    def upright_photo(self, media_id: str) -> tuple[str, Photo]:
+        """Its extension, without the dot, and the photo."""
 
     def count_points(self, media_id: str, boxes: Floats) -> list[int]: ...
 
@@ -108,6 +112,10 @@ class Spool:
             self._file.write(self._separator + msgspec.json.encode(members)[1:-1])
             self._separator = b",\n"
 
+    def write(self, content: bytes) -> None:
+        """For text that is not JSON."""
+        self._file.write(content)
+
     def chunks(self, opening: bytes, closing: bytes) -> Iterator[bytes]:
         yield opening
         with self._file:
@@ -122,7 +130,7 @@ def cuboids_of(objects: Sequence[LabelledObject]) -> Floats:
 
 def media_path(frame: LabelledFrame) -> str:
     """The frame's name, unless unpacking a file of that name could do harm."""
-    path = _safe_path(frame.name)
+    path = safe_path(frame.name)
     return path if path == frame.name else f"renamed/{frame.id}/{path or 'frame'}"
 
 
@@ -130,11 +138,11 @@ def photo_path(frame: LabelledFrame, camera: FrameCamera, extension: str) -> str
     """Only the photos of a nuScenes folder have names of their own."""
     photos = frame.origin("nuscenes").get("photos")
     own = photos.get(camera.name) if isinstance(photos, dict) else None
-    if own and isinstance(own, str) and own == _safe_path(own):
+    if own and isinstance(own, str) and own == safe_path(own):
         return own
-    return _safe_path(f"samples/{quote(camera.name, safe=' ')}/{frame.id:06d}.{extension}")
+    return safe_path(f"samples/{quote(camera.name, safe=' ')}/{frame.id:06d}.{extension}")
 
 
-def _safe_path(name: str) -> str:
+def safe_path(name: str) -> str:
     """A path that every system takes, and that leads nowhere outside its folder."""
     return "/".join(re.sub(r'[:*?"<>|\0]|^\.+$', "_", part) for part in parts_of(name))

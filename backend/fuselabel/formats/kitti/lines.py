@@ -28,7 +28,7 @@ DONT_CARE_LINE = "DontCare -1 -1 -10 {} -1 -1 -1 -1000 -1000 -1000 -10\n"
 class Lines:
     def __init__(self, classes: Sequence[str], notes: Notes, *, tracking: bool) -> None:
         self.notes, self.tracking = notes, tracking
-        self.types = _single_words(classes)
+        self.types = single_words(classes)
 
         self._renamed = {
             label: f"The class {name!r} is written as {self.types[label]}"
@@ -53,7 +53,7 @@ class Lines:
                 self.notes.add("Ignore regions become DontCare boxes if they are in view", "region")
                 continue
             self._note_losses(entry, entry.label, seen=share < 1 or not frame.cameras)
-            levels = f"{self._truncation(entry.attributes, share)} {_occlusion(entry.attributes)}"
+            levels = f"{self._truncation(entry.attributes, share)} {occlusion(entry.attributes)}"
             yield entry, f"{self.types[entry.label]} {levels} {_numbers(values)}\n"
         for region in regions:
             yield None, DONT_CARE_LINE.format(_numbers(region))
@@ -96,7 +96,7 @@ def _kept_regions(frame: LabelledFrame) -> list[Sequence[float]]:
         return []
 
 
-def _occlusion(attributes: Attributes) -> int:
+def occlusion(attributes: Attributes) -> int:
     """The editor's switch overrules the level that was imported with it."""
     level = attributes.get("occlusion")
     if attributes.get("occluded"):
@@ -108,7 +108,7 @@ def _numbers(values: Sequence[float]) -> str:
     return " ".join([f"{value:.6f}" for value in values])
 
 
-def _single_words(classes: Sequence[str]) -> list[str]:
+def single_words(classes: Sequence[str]) -> list[str]:
     """Spaces separate KITTI's columns. No two classes may end up with one name."""
     words, taken = [], set(classes)
     for name in classes:

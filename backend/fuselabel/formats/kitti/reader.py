@@ -8,6 +8,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.dataset import LabelledFrame
 from fuselabel.formats.files import name_below, opening_of
 from fuselabel.formats.kitti.calibration import KittiCalibration, main_camera
+from fuselabel.formats.kitti.flat import read_flat_objects, read_flat_tracks
 from fuselabel.formats.kitti.rows import (
     NUMBERS_PER_ROW,
     Row,
@@ -26,7 +27,7 @@ OTHER_FOLDERS = {"calib", "oxts", "planes", "imagesets", "pose", "poses", "times
 
 
 def is_tracking_file(path: Path) -> bool:
-    words = _first_row(path)
+    words = first_row(path)
     if not words:
         return words is not None and path.parent.name == "label_02"
     return len(words) > NUMBERS_PER_ROW + 2 and all(map(is_number, words[:2]))
@@ -34,13 +35,16 @@ def is_tracking_file(path: Path) -> bool:
 
 def is_object_file(path: Path) -> bool:
     """A numbered file counts whatever it holds, so that its owner hears what is wrong with it."""
-    words = _first_row(path)
+    words = first_row(path)
     if words is None or is_tracking_file(path):
         return False
     return not words or sum(map(is_number, words)) >= NUMBERS_PER_ROW or path.stem.isdecimal()
 
 
 def read_object_files(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame]:
+    if reading.kind == "image":
+        yield from read_flat_objects(reading, paths)
+        return
     frames, _ = _as_exported(reading)
     for path in paths:
         with reading.of(path):
@@ -52,6 +56,9 @@ def read_object_files(reading: Reading, paths: Sequence[Path]) -> Iterator[Label
 
 
 def read_tracking_files(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame]:
+    if reading.kind == "image":
+        yield from read_flat_tracks(reading, paths)
+        return
     frames, is_export = _as_exported(reading)
     for path in paths:
         with reading.of(path):
@@ -66,7 +73,7 @@ def read_tracking_files(reading: Reading, paths: Sequence[Path]) -> Iterator[Lab
                     yield _placed(reading, frames.load(frame_id), rows, calibration)
 
 
-def _first_row(path: Path) -> list[str] | None:
+def first_row(path: Path) -> list[str] | None:
     """None if this cannot be a label file."""
     if path.suffix.lower() != ".txt" or OTHER_FOLDERS & {
         name.lower() for name in path.parts[-3:-1]

@@ -29,6 +29,7 @@ class Row(NamedTuple):
     rectangle: list[float]
     cuboid: list[float]
     score: float | None
+    line: int
 
     @property
     def is_dont_care(self) -> bool:
@@ -83,7 +84,7 @@ def to_objects(
         notes.add("KITTI's 2D boxes and alpha are not kept; an export computes them from cuboids")
     boxes = calibration.to_lidar(np.array([row.cuboid for row in solid]).reshape(-1, 7))
     return [
-        LabelledObject(classes.label(row.name), box, _attributes(row), row.track, row.score)
+        LabelledObject(classes.label(row.name), box, attributes_of(row), row.track, row.score)
         for row, box in zip(solid, boxes.tolist(), strict=True)
     ]
 
@@ -103,9 +104,8 @@ def _row(words: list[str], line: int, track: int | None) -> Row:
     score = values[-1] if count > NUMBERS_PER_ROW else None
     name = " ".join(words[:start])
     known = None if track is None or track < 0 else track
-    return Row(
-        name, track is not None, known, values[0], values[1], values[3:7], values[7:14], score
-    )
+    rectangle, cuboid = values[3:7], values[7:14]
+    return Row(name, track is not None, known, values[0], values[1], rectangle, cuboid, score, line)
 
 
 def _whole(rows: list[Row]) -> list[Row]:
@@ -115,7 +115,7 @@ def _whole(rows: list[Row]) -> list[Row]:
     return rows
 
 
-def _attributes(row: Row) -> Attributes:
+def attributes_of(row: Row) -> Attributes:
     """`occluded` is what the editor shows by default; `occlusion` keeps KITTI's level."""
     attributes: dict[str, bool | int | float] = {}
     if row.truncated >= 0:

@@ -12,6 +12,7 @@ import numpy as np
 from fuselabel.formats.dataset import FrameCamera, LabelledFrame, LabelledObject
 from fuselabel.formats.matching import token_of
 from fuselabel.formats.openlabel.reader import IGNORE, SHAPES, STREAMS, TRACK
+from fuselabel.formats.photos import upright
 from fuselabel.formats.poses import inverse, quarter_turn
 from fuselabel.formats.scans import read_scan, write_bin
 from fuselabel.formats.vocabulary import NO_TRACK
@@ -40,7 +41,7 @@ def write_openlabel(writing: Writing) -> Iterator[File]:
         content = writing.media.original(frame.media)
         if frame.quarter_turns:
             content = write_bin(read_scan(content).turned(-frame.quarter_turns), columns=5)
-        yield f"media/{media_path(frame)}", content
+        yield f"media/{media_path(frame)}", upright(content) if writing.kind == "image" else content
         for camera in frame.cameras:
             extension, photo = writing.media.upright_photo(camera.media)
             yield f"media/{photo_path(frame, camera, extension)}", photo.read_bytes()

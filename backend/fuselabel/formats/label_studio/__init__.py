@@ -1,0 +1,1 @@
+"""Label Studio JSON. Its boxes are percentages of the photo."""
