@@ -13,6 +13,7 @@ from fuselabel.server.accounts.models import Credential, PasswordAttempts, User
 from fuselabel.server.accounts.passwords import recover_account
 from fuselabel.server.app import create_app
 from fuselabel.server.context import Server
+from tests.server.databases import slow_on_postgresql
 from tests.support.api import PASSWORD, Api, token_in
 
 NEW_PASSWORD = "an entirely new password"
@@ -53,6 +54,7 @@ def status(http):
     return http.get("/api/session").status_code
 
 
+@slow_on_postgresql
 def test_a_password_signs_in_however_the_name_and_accents_are_typed(app, api, project):
     link = api.post(f"/projects/{project}/invitations", {})
     account = {"token": token_in(link), "name": "Zoë  Park", "password": "crème brûlée 1"}
@@ -61,6 +63,7 @@ def test_a_password_signs_in_however_the_name_and_accents_are_typed(app, api, pr
     assert answer.json()["name"] == "Zoë Park"
 
 
+@slow_on_postgresql
 def test_a_wrong_password_an_unknown_name_and_no_password_look_alike(app, ada):
     browser = browser_at(app)
     answers = [sign_in(browser, "wrong", name) for name in ("Ada", "nobody", "admin")]
@@ -79,6 +82,7 @@ def test_odd_sign_ins_are_refused_clearly(client):
     assert sign_in(client(), "x" * 10_000).status_code == 413
 
 
+@slow_on_postgresql
 def test_the_database_holds_no_secret(server, app, ada):
     browser = signed_in(app)
     sign_in(browser_at(app), name=PASSWORD)
@@ -106,6 +110,7 @@ def test_processes_share_the_limit_and_guesses_sent_at_once_do_not_pass_it(
     assert sign_in(browser_at(app)).status_code == 200
 
 
+@slow_on_postgresql
 def test_guesses_from_many_places_shut_out_neither_a_known_browser_nor_a_reset(
     app, api, project, ada, monkeypatch
 ):
@@ -124,6 +129,7 @@ def test_guesses_from_many_places_shut_out_neither_a_known_browser_nor_a_reset(
     assert sign_in(new, NEW_PASSWORD).status_code == 200
 
 
+@slow_on_postgresql
 def test_one_address_cannot_try_every_name_and_success_costs_nothing(app, ada, monkeypatch):
     monkeypatch.setattr(attempts, "PER_ADDRESS", 2)
     assert {sign_in(browser_at(app)).status_code for _ in range(3)} == {200}
@@ -150,6 +156,7 @@ def test_few_hashes_run_at_once_and_a_crowd_is_turned_away(monkeypatch):
     assert sum(isinstance(c.exception(), attempts.TooManyAttemptsError) for c in calls) == 3
 
 
+@slow_on_postgresql
 def test_changing_a_password_takes_the_old_one_and_ends_other_sessions(app, ada):
     here, elsewhere = signed_in(app), signed_in(app)
 
@@ -209,6 +216,7 @@ def test_a_session_does_not_outlast_the_token_that_opened_it(server, app, ada):
         assert set(session.scalars(opened)) == {made["expires_at"]}
 
 
+@slow_on_postgresql
 def test_disabling_ends_all_access_and_the_operator_can_undo_it(server, app, api, ada):
     browser = signed_in(app)
     api.patch(f"/users/{ada.user_id}", {"disabled": True})
@@ -223,6 +231,7 @@ def test_disabling_ends_all_access_and_the_operator_can_undo_it(server, app, api
     assert (status(browser), status(ada.http)) == (200, 401)
 
 
+@slow_on_postgresql
 def test_an_administrator_always_remains(api, colleague):
     for target in (api, colleague):
         for change in ({"disabled": True}, {"is_administrator": False}):
@@ -232,6 +241,7 @@ def test_an_administrator_always_remains(api, colleague):
     assert colleague.http.get("/api/users").status_code == 403
 
 
+@slow_on_postgresql
 def test_a_tab_cannot_act_as_whoever_signed_in_after_it(api):
     def as_account(user_id):
         return api.http.get("/api/projects", headers={"Fuselabel-Account": str(user_id)})

@@ -6,6 +6,7 @@ from sqlalchemy import text
 
 from fuselabel.server.database.base import Packed
 from fuselabel.server.database.connection import Database
+from tests.server.databases import slow_on_postgresql
 from tests.support.api import image_bytes
 from tests.support.scans import camera, road
 
@@ -74,6 +75,7 @@ def test_a_hash_cannot_be_pushed_into_ones_own_project_but_the_bytes_can(api, pr
     assert statuses(ada, files) == {200}
 
 
+@slow_on_postgresql
 def test_search_and_the_map_know_nothing_of_another_projects_photos(api, project, member):
     secret = api.upload(image_bytes(color="red"))
     [foreign] = api.add_frames(project, [{}], media=secret)

@@ -15,6 +15,7 @@ from starlette.middleware import Middleware
 from fuselabel.server.accounts.models import CredentialKind
 from fuselabel.server.app import create_app
 from fuselabel.server.web.access import RULES
+from tests.server.databases import slow_on_postgresql
 
 MONITOR_TOKEN = "a token that only monitors hold"
 
@@ -181,9 +182,7 @@ def refusal(who, allowed, shape):
     return 404 if who in OUTSIDERS and is_of_a_project else 403
 
 
-@pytest.mark.parametrize(
-    "server", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True
-)
+@slow_on_postgresql
 def test_every_route_admits_exactly_those_it_should(app, callers, fill_in, passed):
     expected = dict(expectations())
     assert len(expected) == len(list(expectations())), "a route is listed twice"

@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from fuselabel.server.team.models import Invitation
+from tests.server.databases import slow_on_postgresql
 from tests.support.api import PASSWORD, token_in
 
 pytestmark = pytest.mark.usefixtures("cheap_hashes")
@@ -56,6 +57,7 @@ def test_of_people_who_open_one_link_at_once_one_gets_in(api, project, client):
     assert len(api.get("/users")["items"]) == 2
 
 
+@slow_on_postgresql
 def test_an_expired_or_withdrawn_invitation_opens_nothing(server, api, project, client, member):
     withdrawn, expired = invite(api, project), invite(api, project)
     other = api.create_project()
@@ -68,7 +70,8 @@ def test_an_expired_or_withdrawn_invitation_opens_nothing(server, api, project, 
     assert accept(client(), expired).status_code == 404
 
 
-@pytest.mark.parametrize("name", ["admin", "ADMIN", "\N{FULLWIDTH LATIN SMALL LETTER A}dmin"])
+@pytest.mark.parametrize("name", ["admin", "\N{FULLWIDTH LATIN SMALL LETTER A}DMIN"])
+@slow_on_postgresql
 def test_an_invitation_cannot_take_over_an_existing_name(project, member, client, name):
     link, browser = invite(member(project, "lead"), project), client()
     assert accept(browser, link, name).status_code == 409
@@ -79,6 +82,7 @@ def test_an_invitation_cannot_take_over_an_existing_name(project, member, client
     assert accept(browser, link, "Ada").status_code == 200
 
 
+@slow_on_postgresql
 def test_an_existing_account_joins_and_is_never_lowered(api, project, person):
     ada = person("Ada")
     for role in ("reviewer", "annotator"):
@@ -89,6 +93,7 @@ def test_an_existing_account_joins_and_is_never_lowered(api, project, person):
 
 
 @pytest.mark.parametrize("loss", ["demoted", "removed", "disabled"])
+@slow_on_postgresql
 def test_a_former_lead_cannot_return_through_a_link_of_their_own(
     api, project, member, client, loss
 ):
@@ -110,6 +115,7 @@ def test_a_former_administrators_links_end_too(api, project, colleague):
     assert [join(colleague, link).status_code for link in links] == [404, 404]
 
 
+@slow_on_postgresql
 def test_a_lead_changes_only_the_other_members_of_their_project(api, project, member, person):
     lead, ada = member(project, "lead", "Lee"), member(project, "annotator", "Ada")
     outsider = person("Otto")
@@ -151,6 +157,7 @@ def test_whoever_leaves_frees_their_frames_and_their_labels_stay(api, project, m
     assert len(api.export(project)["images"]) == 1
 
 
+@slow_on_postgresql
 def test_guidelines_are_kept_as_typed(api, project, member):
     path = f"/projects/{project}"
     member(project, "lead").patch(path, {"guidelines": "<b>Cars</b>\r\n\t- whole\n"})

@@ -12,6 +12,7 @@ from fuselabel import fusion
 from fuselabel.errors import NotFoundError
 from fuselabel.server.accounts.caller import Role
 from fuselabel.server.database.connection import process_cache
+from fuselabel.server.database.preparing import prepared
 from fuselabel.server.database.statements import run
 from fuselabel.server.detectors.models import Detector, DetectorStatus
 from fuselabel.server.detectors.packing import ClassMapper
@@ -21,7 +22,7 @@ from fuselabel.server.media.models import Kind
 from fuselabel.server.projects.models import ObjectClass, Project
 from fuselabel.server.projects.schemas import ClassOut, ProjectOut
 
-_STAMP = select(Project.stamp).where(Project.id == bindparam("project_id"))
+_STAMP = prepared(select(Project.stamp).where(Project.id == bindparam("project_id")))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from fuselabel.errors import ForbiddenError, NotFoundError, NotSignedInError
 from fuselabel.server.accounts.caller import Caller, Role
 from fuselabel.server.accounts.models import Credential, CredentialKind, User
 from fuselabel.server.accounts.service import IS_VALID, digest_of
+from fuselabel.server.database.preparing import prepared
 from fuselabel.server.database.statements import run
 from fuselabel.server.fields import MAX_BIG_ID
 from fuselabel.server.frames.models import Frame
@@ -28,9 +29,9 @@ _CALLER = (
     .where(Credential.digest == bindparam("digest"), Credential.kind == bindparam("kind"), IS_VALID)
 )
 _PROJECT_OF_FRAME = select(Frame.project_id).where(Frame.id == bindparam("of", type_=BigInteger))
-_ALONE = _CALLER.add_columns(null())
-_WITH_FRAME = _CALLER.add_columns(_PROJECT_OF_FRAME.scalar_subquery())
-_WITH_MEDIA = _CALLER.add_columns(may_read(User.id, bindparam("of", type_=String)))
+_ALONE = prepared(_CALLER.add_columns(null()))
+_WITH_FRAME = prepared(_CALLER.add_columns(_PROJECT_OF_FRAME.scalar_subquery()))
+_WITH_MEDIA = prepared(_CALLER.add_columns(may_read(User.id, bindparam("of", type_=String))))
 
 
 def admit(

@@ -111,7 +111,7 @@ function InviteDialog({ scope, onClose }: { scope: Scope; onClose: () => void })
           a project’s settings.
         </Text>
       ) : (
-        <Radio.Group label="Role" value={role} onChange={(value) => setRole(value as Role)}>
+        <Radio.Group label="Role" value={role} onChange={setRole}>
           <Stack gap="sm" mt="xs">
             {ROLE_ORDER.map((key) => (
               <Radio key={key} value={key} label={ROLES[key].label} description={ROLES[key].may} />
