@@ -3,7 +3,8 @@
 OMP_NUM_THREADS=1 python -m benchmarks.pruning_quality SET_DIR... [--frames N]
 
 Prompts come from the first half of the frames. The real change is measured on the second half,
-by replaying with and without the pruned detectors, against the data set's own labels.
+with and without the pruned detectors, against the data set's own labels. Each set is run as it
+is, and on half as many frames with a copy, a noise detector and a weak specialist added.
 """
 
 import argparse
@@ -17,8 +18,9 @@ import numpy as np
 from fuselabel import fusion, pruning
 from fuselabel.formats.replay_set import ReplaySet, read_replay_set
 from fuselabel.geometry import RECTANGLE
-from fuselabel.replay.annotator import correct, judge
-from fuselabel.replay.runner import Step, frame_order, simulate
+from fuselabel.metrics.corrections import count, judge
+from fuselabel.replay.annotator import correct
+from fuselabel.replay.runner import frame_order, simulate
 from fuselabel.server.pruning.sample import MOST_BOXES
 
 LEARNED = fusion.FusionSettings()
@@ -98,26 +100,38 @@ def altered(data: ReplaySet) -> ReplaySet:
     return with_noise(with_copy(data, 0))
 
 
-def replay(data: ReplaySet, pruned: Collection[int] = ()) -> list[Step]:
-    smaller = replace(data, bank=pruning.without(data.bank, pruned))
-    return list(simulate(smaller, range(len(data.frames)), LEARNED))
-
-
-def checked(data: ReplaySet, steps: Sequence[Step]) -> list[Example]:
+def checked(data: ReplaySet, frames: int) -> list[Example]:
+    """The first frames, as the simulated annotator submits them."""
     return [
         (frame, correct(step.boxes, judge(step.boxes, step.labels, truth), truth))
-        for frame, truth, step in zip(data.frames, data.truths, steps, strict=False)
+        for step in simulate(data, range(frames), LEARNED)
+        for frame, truth in [(data.frames[step.frame], data.truths[step.frame])]
     ]
+
+
+def counts_of(examples: Sequence[Example], bank: fusion.Bank) -> fusion.Counts:
+    counts = fusion.Counts()
+    for example in examples:
+        counts.add(fusion.tally(*example, bank))
+    return counts
+
+
+def later_seconds(data: ReplaySet, examples: Sequence[Example], pruned: Collection[int]) -> float:
+    """Recount and refit, as pruning does, and then correct the frames after the examples."""
+    bank, seconds = pruning.without(data.bank, pruned), 0.0
+    counts, model = counts_of(examples, bank), fusion.fit(examples, bank, LEARNED)
+    for frame, truth in list(zip(data.frames, data.truths, strict=True))[len(examples) :]:
+        proposal = fusion.propose(frame, bank, counts, model, LEARNED)
+        shown = proposal.shown
+        seconds += count(judge(proposal.boxes[shown], proposal.labels[shown], truth), truth).seconds
+    return seconds
 
 
 def advise(
     examples: Sequence[Example], bank: fusion.Bank, suggested: Collection[int] = ()
 ) -> list[pruning.Suggestion]:
     """What the server's two jobs make of these frames."""
-    counts = fusion.Counts()
-    for example in examples:
-        counts.add(fusion.tally(*example, bank))
-    sources = pruning.Sources(counts, bank)
+    sources = pruning.Sources(counts_of(examples, bank), bank)
     pairs = pruning.identical_pairs([f for f, _ in examples[-pruning.TWIN_FRAMES :]], bank)
     twins = pruning.suggest_twins(bank, pairs, sources, seconds={})
     distinct = pruning.without(bank, [twin.detector_id for twin in twins])
@@ -135,18 +149,17 @@ def advise(
 
 
 def report(title: str, data: ReplaySet) -> None:
-    steps, half = replay(data), len(data.frames) // 2
-    examples, frames, suggestions = checked(data, steps), pruning.FIRST_ESTIMATE, []
-    while frames <= half:
+    examples, frames, suggestions = checked(data, len(data.frames) // 2), pruning.FIRST_ESTIMATE, []
+    while frames <= len(examples):
         start = time.process_time()
         suggestions = advise(examples[:frames], data.bank, [s.detector_id for s in suggestions])
         names = ", ".join(data.detector_names[s.detector_id] for s in suggestions) or "nothing"
         print(f"{title}, {frames} frames, {time.process_time() - start:.1f} s: {names}", flush=True)
         frames = pruning.next_estimate_at(frames)
-    whole, pruned = sum(step.outcome.seconds for step in steps[half:]), []
+    whole, pruned = later_seconds(data, examples, []) if suggestions else 0, []
     for detector_id, _, change in suggestions:
         pruned.append(detector_id)
-        real = sum(step.outcome.seconds for step in replay(data, pruned)[half:]) / whole - 1
+        real = later_seconds(data, examples, pruned) / whole - 1
         said = "{:+.1%} ({:+.1%} to {:+.1%})".format(*change) if change else "an exact twin"
         print(f"  then without {data.detector_names[detector_id]}: {said}, really {real:+.1%}")
 
@@ -157,6 +170,6 @@ if __name__ == "__main__":
     parser.add_argument("--frames", type=int, default=2000)
     arguments = parser.parse_args()
     for folder in arguments.sets:
-        data = shuffled_slice(read_replay_set(folder), arguments.frames)
-        report(folder.name, data)
-        report(f"{folder.name}, altered", altered(data))
+        data = read_replay_set(folder)
+        report(folder.name, shuffled_slice(data, arguments.frames))
+        report(f"{folder.name}, altered", altered(shuffled_slice(data, arguments.frames // 2)))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.pruning_quality import advise
+from benchmarks.pruning_quality import advise, counts_of
 from fuselabel import fusion, pruning
 from fuselabel.fusion.learned.answers import pool_answers
 from fuselabel.geometry import iou
@@ -15,10 +15,7 @@ FIRST, SECOND = seeing(0.6, seed=1), seeing(0.6, seed=2)
 
 
 def sources_of(examples, bank):
-    counts = fusion.Counts()
-    for example in examples:
-        counts.add(fusion.tally(*example, bank))
-    return pruning.Sources(counts, bank)
+    return pruning.Sources(counts_of(examples, bank), bank)
 
 
 def advised(*detectors, **options):
@@ -116,9 +113,7 @@ def test_frames_with_nothing_on_them_prove_nothing(settings):
 
 def test_finds_agree_with_the_counts():
     examples, bank = checked_frames([FIRST, SECOND], count=30)
-    counts = fusion.Counts()
-    counts.add(sum((fusion.tally(*example, bank) for example in examples), fusion.Tally()))
-    finds = pruning.Finds(examples, bank)
+    counts, finds = counts_of(examples, bank), pruning.Finds(examples, bank)
     assert finds.diversity(0, 1) == counts.diversity(0, 1)
     assert finds.only(0, [1]).total() == counts.diversity(0, 1).only_first
 

@@ -21,7 +21,7 @@ def suggested_on(name, frames, keep=None):
     if keep:
         gone = [i for i, known in enumerate(data.detector_names) if i and known not in keep]
         data = replace(data, bank=pruning.without(data.bank, gone))
-    suggestions = quality.advise(quality.checked(data, quality.replay(data)), data.bank)
+    suggestions = quality.advise(quality.checked(data, len(data.frames)), data.bank)
     names = {data.detector_names[suggestion.detector_id] for suggestion in suggestions}
     assert not names & {quality.WEAK, data.detector_names[0], *NEEDED}
     return names
@@ -31,6 +31,16 @@ def suggested_on(name, frames, keep=None):
 def test_a_short_slice(name):
     keep = {*NEEDED, quality.COPY, quality.NOISE, quality.WEAK}
     assert suggested_on(name, 250, keep) == {quality.COPY, quality.NOISE}
+
+
+def test_a_copy_whose_boxes_differ_slightly_is_named_too():
+    data = quality.shuffled_slice(read_replay_set(DATA / "replay" / "coco-500"), 250)
+    outputs = [frame.detections[0] for frame in data.frames]
+    nudged = [replace(found, boxes=found.boxes + 0.01) for found in outputs]
+    data = quality.with_detector(data, "near", data.bank.detectors[0].classes, nudged)
+    data = replace(data, bank=pruning.without(data.bank, [1, 2]))
+    [(gone, twin, _)] = quality.advise(quality.checked(data, len(data.frames)), data.bank)
+    assert {gone, twin} == {0, 3}
 
 
 @pytest.mark.slow

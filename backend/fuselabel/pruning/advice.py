@@ -68,13 +68,22 @@ def suggest_by_effort(
     """Take detectors out one by one, slowest first, while the total loss is shown to be nothing.
 
     One that is `suggested` already has had its proof, and stays unless the loss now looks real.
-    So has noise, by its own record: no two fits agree closely enough to show it as soon.
+    Noise, and a detector that has stopped differing from its twin, are shown up by their records
+    sooner than by fits, no two of which agree. They need only show no loss.
     """
+    twins = {i: finds.closest(i, set(bank.ids) - {i}) for i in candidates}
+    idle = sources.noise | {
+        i
+        for i, twin in twins.items()
+        if twin is not None and trial.cost_of_missing(finds.apart(i, twin)) <= TOLERANCE
+    }
 
-    def holds(detector_id: int, change: Change) -> bool:
-        still_holds = detector_id in suggested and change.estimate <= TOLERANCE / 2
-        is_noise = detector_id in sources.noise and change.low <= 0
-        return change.high <= TOLERANCE or still_holds or is_noise
+    def holds(i: int, change: Change) -> bool:
+        return (
+            change.high <= TOLERANCE
+            or (i in suggested and change.estimate <= TOLERANCE / 2)
+            or (i in idle and change.low <= 0)
+        )
 
     def turn(i: int) -> tuple[float, ...]:
         return i not in sources.noise, i not in suggested, -seconds.get(i, 0), alone[i].high, -i
@@ -84,14 +93,13 @@ def suggest_by_effort(
     for i in sorted(alone, key=turn):
         leaving = {i, *(earlier.detector_id for earlier in suggestions)}
         staying = set(bank.ids) - leaving
-        twin = finds.closest(i, set(bank.ids) - {i})
         if (
             staying
-            and twin not in leaving
+            and twins[i] not in leaving
             and holds(i, alone[i])
             and all(earlier.twin_id != i for earlier in suggestions)
             and not any(sources.sole_classes(j, staying) for j in leaving)
             and holds(i, together := trial.change_without(leaving))
         ):
-            suggestions.append(Suggestion(i, twin, together))
+            suggestions.append(Suggestion(i, twins[i], together))
     return suggestions

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
 from fuselabel import fusion
 from fuselabel.fusion import Bank, FusionSettings
@@ -76,13 +76,17 @@ class Trial:
             self._changes[key] = self._interval(reduced - self._whole)
         return self._changes[key]
 
+    def cost_of_missing(self, objects: int) -> float:
+        """The most that objects as rare as these could add, by the bound on a Poisson count."""
+        most = float(gammaincinv(objects + 1, CONFIDENCE))
+        return most * self._settings.missed_seconds / self._usual
+
     def _interval(self, added: Floats) -> Change:
         """Student's, for a ratio of sums over paired blocks, by the delta method."""
         estimate = added.sum() / self._usual
         spread = (added - estimate * self._whole).std(ddof=1) * math.sqrt(BLOCKS)
         # Blocks that all agree have no spread, yet a few lost objects may have escaped the sample.
-        unseen = -math.log(1 - CONFIDENCE) * self._settings.missed_seconds
-        reach = max(stdtrit(BLOCKS - 1, CONFIDENCE) * spread, unseen) / self._usual
+        reach = max(stdtrit(BLOCKS - 1, CONFIDENCE) * spread / self._usual, self.cost_of_missing(0))
         return Change(float(estimate), float(estimate - reach), float(estimate + reach))
 
     def _propose(self, bank: Bank) -> list[Shown | None]:

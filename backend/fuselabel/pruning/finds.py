@@ -48,6 +48,11 @@ class Finds:
         best = max(sorted(among), key=likeness, default=None)
         return best if best is not None and likeness(best) > 1 / 2 else None
 
+    def apart(self, detector_id: int, other: int) -> int:
+        """Of the objects that this detector could find, those that just one of the two found."""
+        differ = self._found[detector_id] ^ self._found[other]
+        return int(np.count_nonzero(differ & self._asked[detector_id]))
+
     def only(self, detector_id: int, among: Collection[int]) -> Counter[int]:
         """By class, the objects that this detector found and none of those."""
         alone = self._found[detector_id].copy()
