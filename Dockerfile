@@ -16,7 +16,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 \
     && install --directory --owner fuselabel /data /home/fuselabel/.cache
 COPY constraints.txt /wheel/
 COPY --from=wheel /wheel /wheel
-RUN pip install --no-cache-dir --constraint /wheel/constraints.txt /wheel/*.whl
+RUN pip install --no-cache-dir --constraint /wheel/constraints.txt "$(echo /wheel/*.whl)[s3]"
 USER fuselabel
 ENV FUSELABEL_DATA_DIR=/data PYTHONUNBUFFERED=1
 EXPOSE 8000

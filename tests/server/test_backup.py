@@ -110,7 +110,8 @@ def test_a_damaged_backup_restores_nothing_and_used_data_is_never_replaced(
 ):
     api.add_frames(project, [{}])
     whole = backup_of(server.database)
-    members = {member.name: member for member in tarfile.open(fileobj=io.BytesIO(whole))}
+    with tarfile.open(fileobj=io.BytesIO(whole)) as archive:
+        members = {member.name: member for member in archive}
     [photo] = [member for name, member in members.items() if name.startswith("media/")]
     frames = members["tables/frames/0.msgpack.gz"]
 

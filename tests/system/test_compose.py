@@ -1,5 +1,6 @@
 """The services of docker-compose.yml, run without Docker: the same commands and variables."""
 
+import json
 import re
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,6 +9,7 @@ import httpx
 import pytest
 import yaml
 
+from fuselabel.server.settings import Settings
 from tests.support.api import Api
 from tests.support.live import Process, run
 from tests.support.services import free_port, wait_for
@@ -19,13 +21,18 @@ SERVICES = COMPOSE["services"]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 
 
+def filled_in(value):
+    """As compose reads a value when the operator has set no optional variable."""
+    return re.sub(r"\$\{\w+:-([^}]*)}", r"\1", value)
+
+
 def test_compose_and_the_dockerfile_fit_together():
     stages = re.findall(r"^FROM \S+ AS (\w+)", DOCKERFILE, re.MULTILINE)
     for service in SERVICES.values():
         assert "image" in service or service["build"]["target"] in stages
         assert set(service.get("depends_on", [])) <= set(SERVICES)
-        mounted = {volume.split(":")[0] for volume in service.get("volumes", [])}
-        assert mounted <= {*COMPOSE["volumes"], "./models"}
+        mounted = {filled_in(volume).split(":")[0] for volume in service.get("volumes", [])}
+        assert mounted <= {*COMPOSE["volumes"], "./models", "./folders"}
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
     sent = (ROOT / ".dockerignore").read_text().split()
     for sources in re.findall(r"^COPY (?!--from)(.+) \S+$", DOCKERFILE, re.MULTILINE):
@@ -35,12 +42,27 @@ def test_compose_and_the_dockerfile_fit_together():
 
 
 def test_compose_has_no_default_secret_and_models_get_no_database():
-    secrets = re.findall(
-        r"\$\{(\w+(?:PASSWORD|TOKEN))(..)", (ROOT / "docker-compose.yml").read_text()
+    environments = [service.get("environment", {}) for service in SERVICES.values()]
+    secret = re.compile("PASSWORD|TOKEN|KEY")
+    values = [v for own in environments for name, v in own.items() if secret.search(name)]
+    values += [
+        m[1] for own in environments for v in own.values() if (m := re.search(r":(\$.*)@", v))
+    ]
+    values.append(SERVICES["broker"]["command"][-1])
+    assert len(values) > 10
+    # Each is demanded of the operator, or is empty and so switched off.
+    assert all(re.fullmatch(r"\$\{\w+:(\?[^}]+|-)}", value) for value in values)
+    assert all(
+        SERVICES["api"]["environment"][f"FUSELABEL_{name}"].count(":?")
+        for name in ("DATABASE_URL", "BROKER_URL", "WORKER_TOKEN")
     )
-    assert {operator for _, operator in secrets} == {":?"}
     for name in ("cpu-worker", "gpu-worker", "mmdet3d-worker"):
-        assert "FUSELABEL_DATABASE_URL" not in SERVICES[name]["environment"]
+        assert not re.search("DATABASE|S3", str(SERVICES[name]["environment"]))
+
+
+def test_compose_passes_every_setting_on():
+    names = {f"FUSELABEL_{name.upper()}" for name in Settings.model_fields}
+    assert names - set(SERVICES["api"]["environment"]) == {"FUSELABEL_DATA_DIR"}
 
 
 def test_a_whole_journey_through_celery_workers(tmp_path, postgresql, redis):
@@ -52,12 +74,15 @@ def test_a_whole_journey_through_celery_workers(tmp_path, postgresql, redis):
         "worker_token": "t" * 32,
         "public_url": url,
         "server_url": url,
-        "allowed_hosts": "api",
     }
 
     def settings_of(name):
-        keys = [key.removeprefix("FUSELABEL_").lower() for key in SERVICES[name]["environment"]]
-        return {key: values[key] for key in keys} | {"data_dir": tmp_path / name}
+        own = {
+            k.removeprefix("FUSELABEL_").lower(): v
+            for k, v in SERVICES[name]["environment"].items()
+        }
+        chosen = {key: values.get(key) or filled_in(value) for key, value in own.items()}
+        return chosen | {"data_dir": tmp_path / name, "default_embedder": False}
 
     def start(name):
         local = {"0.0.0.0": "127.0.0.1", "8000": port}
@@ -104,6 +129,16 @@ def test_a_whole_journey_through_celery_workers(tmp_path, postgresql, redis):
         start("api").wait_for_output("Serving on")
         api.add_frames(project, [None], api.upload(photo.read_bytes()))
         wait_for(lambda: api.frames(project)[-1]["object_count"], "one more fused frame")
+
+        for name in ("api", "cpu-worker", "fusion-worker"):
+            lines = (tmp_path / f"{name}.log").read_text().splitlines()
+            # Besides the line that says it has started, on standard output.
+            logged = [
+                json.loads(line) for line in lines if not line.startswith(("Serving", "Working"))
+            ]
+            assert logged
+            assert all(entry.keys() >= {"time", "level", "message"} for entry in logged)
+            assert not any(secret in str(lines) for secret in (token, values["worker_token"]))
 
         stranger = settings_of("cpu-worker") | {"worker_token": "x" * 32}
         assert "worker token is missing or wrong" in run("worker", **stranger).stderr

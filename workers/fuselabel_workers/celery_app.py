@@ -18,6 +18,7 @@ def create_celery(broker_url: str) -> Celery:
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_prefetch_multiplier=1,
+        worker_redirect_stdouts=False,
     )
     return app
 

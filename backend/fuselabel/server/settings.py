@@ -33,7 +33,7 @@ class Settings(BaseSettings):
     s3_secret_key: SecretStr | None = None
     monitor_token: SecretStr | None = Field(None, min_length=24)
     log_format: Literal["text", "json"] = "text"
-    log_level: Literal["debug", "info", "warning", "error"] = "warning"
+    log_level: Literal["info", "warning", "error"] = "warning"
 
     @property
     def database(self) -> URL:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.embedder_specs import DEFAULT_EMBEDDER, EXTERNAL, parse_embedder
 from fuselabel.errors import ConflictError, ForbiddenError, InputError
+from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.embeddings.models import Embedder, EmbedderStatus, PhotoVector
 from fuselabel.server.embeddings.pool import photos_of
 from fuselabel.server.embeddings.schemas import PushedVector
@@ -17,6 +18,7 @@ from fuselabel.server.jobs.models import EMBEDDING_KINDS, Job, JobKind, JobState
 from fuselabel.server.media.models import Media
 from fuselabel.server.projects.models import new_stamp
 from fuselabel.server.projects.setup import lock_project
+from fuselabel.server.team.media import readable_by
 
 NO_MODEL_FOR_TEXT = "This project's vectors are pushed, so it has no model to embed a text with."
 
@@ -110,12 +112,18 @@ def schedule_embedding(
     )
 
 
-def push_vectors(session: Session, *, project_id: int, vectors: Sequence[PushedVector]) -> None:
+def push_vectors(
+    session: Session,
+    *,
+    project_id: int,
+    vectors: Sequence[PushedVector],
+    pusher: Caller | None = None,
+) -> None:
     lock_project(session, project_id=project_id)
     embedder = lock_embedder(session, project_id=project_id)
     if embedder is None or embedder.spec != EXTERNAL:
         raise ConflictError(f"Vectors can be pushed once the project's embedder is {EXTERNAL!r}.")
-    named = Media.id.in_({pushed.media for pushed in vectors})
+    named = Media.id.in_({pushed.media for pushed in vectors}) & readable_by(pusher)
     images = set(session.scalars(select(Media.id).where(named, Media.kind == "image")))
     embedder.dimensions = embedder.dimensions or len(vectors[0].vector)
     packed = {}

@@ -3,13 +3,14 @@ from fastapi import APIRouter
 from fuselabel.server.embeddings import choosing
 from fuselabel.server.embeddings.schemas import EmbedderChoice, EmbedderOut, PushedVectors
 from fuselabel.server.embeddings.status import embedder_status
-from fuselabel.server.web.dependencies import CurrentServer, PathId
+from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, PathId
 
 router = APIRouter(prefix="/projects/{project_id}", tags=["embeddings"])
 
 
 @router.get("/embedder")
 def get_embedder(project_id: PathId, server: CurrentServer) -> EmbedderOut:
+    """The project's embedder, and how many photos have a vector."""
     with server.database.snapshot() as session:
         return embedder_status(session, project_id=project_id)
 
@@ -32,18 +33,22 @@ def remove_embedder(project_id: PathId, server: CurrentServer) -> None:
 
 @router.post("/embedder/pause", status_code=204)
 def pause_embedding(project_id: PathId, server: CurrentServer) -> None:
+    """Photos that a worker has already taken are finished."""
     with server.database.write() as session:
         choosing.pause_embedding(session, project_id=project_id, paused=True)
 
 
 @router.post("/embedder/resume", status_code=204)
 def resume_embedding(project_id: PathId, server: CurrentServer) -> None:
+    """Go on with the photos that lack a vector."""
     with server.database.write() as session:
         choosing.pause_embedding(session, project_id=project_id, paused=False)
 
 
 @router.post("/embeddings", status_code=204)
-def push_vectors(project_id: PathId, body: PushedVectors, server: CurrentServer) -> None:
+def push_vectors(
+    project_id: PathId, body: PushedVectors, server: CurrentServer, caller: CurrentCaller
+) -> None:
     """Store vectors of your own, all or none. A photo's later vector replaces its earlier one."""
     with server.database.write() as session:
-        choosing.push_vectors(session, project_id=project_id, vectors=body.vectors)
+        choosing.push_vectors(session, project_id=project_id, vectors=body.vectors, pusher=caller)

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from fuselabel.embedder_specs import DEFAULT_EMBEDDER
+from fuselabel.server.examples import example
 from fuselabel.server.fields import FrameName, Number, StrictModel
 from fuselabel.worker_protocol import MAX_DIMENSIONS
 
@@ -11,6 +12,8 @@ EmbeddingState = Literal["off", "loading", "running", "paused", "ready", "unavai
 
 
 class EmbedderChoice(StrictModel):
+    model_config = example(spec=DEFAULT_EMBEDDER)
+
     spec: FrameName = Field(
         DEFAULT_EMBEDDER, description="A model, or `external` for vectors that are pushed"
     )
@@ -22,6 +25,8 @@ class PushedVector(StrictModel):
 
 
 class PushedVectors(StrictModel):
+    model_config = example(vectors=[{"media": "0123456789abcdef" * 4, "vector": [0.6, 0, -0.8]}])
+
     vectors: Annotated[list[PushedVector], Field(min_length=1, max_length=MAX_VECTORS_PER_PUSH)]
 
 

@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
+from fuselabel.server.examples import example
 from fuselabel.server.fields import Id, Number, StrictModel
 from fuselabel.worker_protocol import MAX_COORDINATE
 
@@ -9,6 +10,8 @@ SizeSource = Literal["checked", "detected", "common"]
 
 
 class Click(StrictModel):
+    model_config = example(point=[12.5, -3.0, -0.8], class_id=0)
+
     point: list[Annotated[Number, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]] = Field(
         min_length=3, max_length=3, description="[x, y, z] on the object, in the scan's coordinates"
     )
