@@ -25,7 +25,7 @@ from benchmarks.server.workload import (
 )
 from tests.support.services import PostgreSQL
 
-INSIGHTS = ("insights", "progress")
+INSIGHTS = ("insights", "insights/scores", "insights/people", "progress")
 THINK_SECONDS = 0.1
 
 
@@ -67,7 +67,7 @@ def measure(server: Fuselabel, count: int) -> dict[str, float]:
     bulk("COCO export", len(checked), partial(seconds, download))
     figures["next, ms"], figures["submit, ms"] = next_and_submit_ms(take, submit)
     server.wait_until_idle(project)
-    review = f"{path}/review"
+    review = f"{path}/review/queue"
     lists = {
         "last page": server.page_path(project, count - PAGE),
         "page of done frames": f"{path}/frames?limit={PAGE}&status=done",

@@ -61,8 +61,8 @@ class Database:
             yield config
 
     def close(self) -> None:
-        self.backend.engine.dispose()
-        self.backend.reader.dispose()
+        for engine in (self.backend.writer, self.backend.reader, self.backend.snapshot):
+            engine.dispose()
 
     def _session(self, engine: Engine) -> Session:
         return Session(engine, expire_on_commit=False, info=self._info)

@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from sqlalchemy.sql.functions import FunctionElement
 
 from fuselabel.server.database.base import Base
+from fuselabel.server.database.preparing import execute_prepared, prepared
 
 MIGRATION_LOCK_KEY = 0x46555345
 INSERTS: dict[str, Callable[[Table], postgresql.Insert]] = {
@@ -60,7 +61,7 @@ def _replacing(dialect: str, model: type[Base], names: tuple[str, ...]) -> postg
     store = INSERTS[dialect](cast(Table, model.__table__))
     key = [column.name for column in store.table.primary_key]
     new = {name: store.excluded[name] for name in names if name not in key}
-    return store.on_conflict_do_update(index_elements=key, set_=new)
+    return prepared(store.on_conflict_do_update(index_elements=key, set_=new))
 
 
 def take_turns(session: Session, *, key: int) -> None:
@@ -93,7 +94,12 @@ class PostgreSQL:
         self.reader = create_engine(
             url, pool_size=6, max_overflow=4, isolation_level="AUTOCOMMIT", **options
         )
-        self.snapshot = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        # And so that slow downloads never keep a save waiting.
+        self.snapshot = create_engine(
+            url, pool_size=2, max_overflow=10, isolation_level="REPEATABLE READ", **options
+        )
+        for engine in (self.writer, self.reader):
+            event.listen(engine, "do_execute", execute_prepared)
         self.write_lock: AbstractContextManager[object] = nullcontext()
 
     @contextmanager

@@ -23,6 +23,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.server.database.base import Base, Packed
 from fuselabel.server.database.dialects import INSERTS
+from fuselabel.server.database.preparing import prepared
 
 
 def run(session: Session, statement: Executable, /, **values: Any) -> CursorResult[Any]:
@@ -36,8 +37,9 @@ def run(session: Session, statement: Executable, /, **values: Any) -> CursorResu
 def per_dialect(
     model: type[Base], build: Callable[[postgresql.Insert], Executable]
 ) -> Callable[[Session], Executable]:
-    """An INSERT with ON CONFLICT clauses, built once for each database."""
-    built = {name: build(insert(cast(Table, model.__table__))) for name, insert in INSERTS.items()}
+    """An INSERT with ON CONFLICT clauses, built and prepared once for each database."""
+    table = cast(Table, model.__table__)
+    built = {name: prepared(build(insert(table))) for name, insert in INSERTS.items()}
     return lambda session: built[_dialect(session).name]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
@@ -14,6 +14,8 @@ from fuselabel.fusion.post_validation import with_votes
 from fuselabel.geometry import CUBOID, Floats
 from fuselabel.server.cues.models import Cues
 from fuselabel.server.cues.packing import unpack_cues
+from fuselabel.server.database.preparing import prepared
+from fuselabel.server.database.statements import run
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.projects.setup import Setup
@@ -21,6 +23,10 @@ from fuselabel.server.second_looks.models import SecondLook
 
 StoredCues = Mapping[tuple[int, int], Floats | None]
 """By frame id and detector id."""
+
+_PACKED = select(RawDetections.frame_id, RawDetections.detector_id, RawDetections.packed)
+_OF_ONE = prepared(_PACKED.where(RawDetections.frame_id == bindparam("frame_id")))
+_OF_MANY = _PACKED.where(RawDetections.frame_id.in_(bindparam("frame_ids", expanding=True)))
 
 
 def load_evidence(
@@ -65,11 +71,10 @@ def load_raw_evidence(
 def _load(
     session: Session, setup: Setup, frames: Collection[Frame], cues: StoredCues
 ) -> dict[int, fusion.Frame]:
-    rows = session.execute(
-        select(RawDetections.frame_id, RawDetections.detector_id, RawDetections.packed).where(
-            RawDetections.frame_id.in_([frame.id for frame in frames])
-        )
-    )
+    if len(frame_ids := [frame.id for frame in frames]) == 1:
+        rows = run(session, _OF_ONE, frame_id=frame_ids[0])
+    else:
+        rows = run(session, _OF_MANY, frame_ids=frame_ids)
     found: dict[int, dict[int, fusion.Detections]] = defaultdict(dict)
     for frame_id, detector_id, packed in rows:
         if mapper := setup.mappers.get(detector_id):

@@ -90,10 +90,6 @@ def lock_scene(session: Session, *, frame_id: int) -> Scene:
     return session.scalars(_LOCK_SCENE, key).one()
 
 
-def held_by_another(user_id: int) -> ColumnElement[bool]:
-    return and_(Scene.leased_by != user_id, Scene.leased_until >= now())
-
-
 def take_lease(session: Session, *, frame: Frame, user_id: int, seconds: float) -> Lease | None:
     """Take or renew a locked frame's lease, unless someone else holds it or is to label it.
 
