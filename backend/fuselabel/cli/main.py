@@ -5,6 +5,7 @@ import typer
 
 from fuselabel.cli import detector, rounds
 from fuselabel.cli.backup import backup, restore
+from fuselabel.cli.convert import convert
 from fuselabel.cli.credentials import recover, token
 from fuselabel.cli.detect import detect
 from fuselabel.cli.embedder import embedder
@@ -25,12 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, index, token, recover, serve, worker, detect, replay, embedder, select, export):
+for command in (up, push, index, export, convert):
     app.command()(command)
-app.command()(backup)
-app.command()(restore)
-app.command()(push)
 app.command("import")(import_files)
+for command in (detect, replay, embedder, select, serve, worker, token, recover, backup, restore):
+    app.command()(command)
 app.add_typer(detector.app, name="detector")
 app.add_typer(rounds.app, name="round")
 

@@ -3,15 +3,12 @@
 import threading
 from contextlib import ExitStack
 
-from filelock import FileLock, Timeout
-
 from fuselabel import fusion
 from fuselabel.cli.credentials import sign_in_link
 from fuselabel.cli.folder_project import FolderProject
-from fuselabel.cli.options import open_server
+from fuselabel.cli.options import open_server, take_data_dir
 from fuselabel.cli.serving import bind, broker_notifier, run_http
 from fuselabel.cli.terminal import Terminal
-from fuselabel.errors import InputError
 from fuselabel.points.warm_up import warm_up as warm_up_points
 from fuselabel.server.context import Server
 from fuselabel.server.jobs.dispatcher import dispatching
@@ -32,7 +29,7 @@ def run_everything(
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         server = open_server(settings)
         running.callback(server.database.close)
-        _take_data_dir(running, settings)
+        take_data_dir(running, settings)
         project_id = _prepare(server, project)
         terminal = Terminal(server, project_id, project.folder if project else None)
         terminal.say("Starting. The first start compiles the fusion code, which takes a moment.")
@@ -64,13 +61,6 @@ def run_everything(
                 ).start()
 
         run_http(server, listener, on_ready)
-
-
-def _take_data_dir(running: ExitStack, settings: Settings) -> None:
-    try:
-        running.enter_context(FileLock(settings.data_dir / "up.lock", timeout=0))
-    except Timeout:
-        raise InputError(f"Another `fuselabel up` is already using {settings.data_dir}.") from None
 
 
 def _prepare(server: Server, project: FolderProject | None) -> int | None:

@@ -38,6 +38,7 @@ from fuselabel.worker_protocol import HEARTBEAT_SECONDS
 
 MAX_ATTEMPTS = 3
 RETRY_SECONDS = 2
+OUTAGE_SECONDS = 5
 LEASE_SECONDS = 6 * HEARTBEAT_SECONDS
 MAX_ERROR_LENGTH = 2000
 
@@ -169,6 +170,12 @@ def fail(session: Session, *, job: Job, error: str) -> None:
             error=error[:MAX_ERROR_LENGTH],
         )
     )
+
+
+def postpone(session: Session, *, job: Job) -> None:
+    """After an outage, which is no fault of the job's and so costs it no try."""
+    later = {"attempts": Job.attempts - 1, "due_at": now() + OUTAGE_SECONDS}
+    session.execute(update(Job).where(Job.id == job.id).values(later))
 
 
 def abandoned(session: Session) -> Sequence[Job]:

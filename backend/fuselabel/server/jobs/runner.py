@@ -11,6 +11,7 @@ from fuselabel.server.jobs import queue
 from fuselabel.server.jobs.models import Job, JobKind, Queue
 from fuselabel.server.labelling.proposals import preview_frames
 from fuselabel.server.learning.tasks import compact, recount, refit
+from fuselabel.server.operations.outages import describe_outage
 from fuselabel.server.pruning.tasks import estimate_pruning, watch_bank
 from fuselabel.server.review.tasks import assess_frames
 from fuselabel.server.rounds.tasks import compute_rounds
@@ -47,7 +48,10 @@ def run_job(database: Database, job: Job) -> None:
     except Exception as error:
         logger.exception("The %s job of project %d failed", job.kind, job.project_id)
         with database.write() as session:
-            queue.fail(session, job=job, error=f"{type(error).__name__}: {error}")
+            if describe_outage(error) or getattr(error, "connection_invalidated", False):
+                queue.postpone(session, job=job)
+            else:
+                queue.fail(session, job=job, error=f"{type(error).__name__}: {error}")
     else:
         with database.write() as session:
             queue.finish(session, jobs=[job])
