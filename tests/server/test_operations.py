@@ -1,6 +1,7 @@
 import errno
 import json
 import logging
+from unittest.mock import Mock
 
 import pytest
 from fastapi.testclient import TestClient
@@ -10,8 +11,11 @@ from sqlalchemy import event
 from fuselabel.server.app import create_app
 from fuselabel.server.context import Server
 from fuselabel.server.operations.logs import configure_logging
+from fuselabel.server.operations.outages import StorageError
 from fuselabel.server.settings import Settings
+from fuselabel_workers import server_link
 from fuselabel_workers.fusion_worker import FusionWorker
+from fuselabel_workers.server_link import ServerError, ServerLink
 from tests.support.api import as_proposed, drawn, image_bytes
 
 MONITOR = "m" * 32
@@ -134,3 +138,15 @@ def test_a_full_disk_is_named_and_the_same_save_succeeds_later(server, api, proj
     event.remove(server.database.backend.engine, "checkout", no_new_pages)
     server.database.close()
     assert api.submit(task, objects)["revision"] == 1
+
+
+@on_sqlite
+def test_a_model_worker_waits_out_an_outage_of_the_media(server, api, client, monkeypatch):
+    media, link = api.upload(), ServerLink(client(server.worker_token))
+    server.media.path(media, "original").unlink()
+    outage = StorageError("down")
+    monkeypatch.setattr(server.media, "read", Mock(side_effect=[outage, outage, b"photo", None]))
+    monkeypatch.setattr(server_link, "OUTAGE_PAUSE_SECONDS", 0)
+    assert link.media(media) == b"photo"
+    with pytest.raises(ServerError, match="404: There is no file"):
+        link.media(media)

@@ -1,5 +1,6 @@
 """A model worker's calls to the server."""
 
+import time
 from collections.abc import Sequence
 
 import httpx
@@ -10,6 +11,10 @@ from fuselabel.errors import FuselabelError
 
 # With httpx's back-off, about a minute: enough to outlast a restart of the server.
 CONNECTION_RETRIES = 8
+# Failing at once would use up the tries of a whole backlog of frames within one short outage.
+OUTAGE_SECONDS = 600
+OUTAGE_PAUSE_SECONDS = 2
+OUTAGES = (502, 503, 504, 507)
 
 
 class ServerError(FuselabelError):
@@ -30,7 +35,7 @@ class ServerLink:
         self.client = client
 
     def heartbeat(self, heartbeat: protocol.Heartbeat) -> None:
-        self._call("POST", "heartbeat", heartbeat)
+        self._call("POST", "heartbeat", heartbeat, patience=0)
 
     def claim(
         self,
@@ -40,7 +45,7 @@ class ServerLink:
         runs_mmdet3d: bool = False,
     ) -> protocol.Work | None:
         claim = protocol.Claim(frames, list(avoid_projects), frames_to_embed, runs_mmdet3d)
-        answer = self._call("POST", "claim", claim)
+        answer = self._call("POST", "claim", claim, patience=0)
         work: protocol.Work | None = msgspec.msgpack.decode(answer, type=protocol.Work | None)
         return work
 
@@ -55,9 +60,23 @@ class ServerLink:
             if alike := [report for report in reports if isinstance(report, kind)]:
                 self._call("POST", path, alike)
 
-    def _call(self, method: str, path: str, message: object = None) -> bytes:
+    def _call(
+        self, method: str, path: str, message: object = None, patience: float = OUTAGE_SECONDS
+    ) -> bytes:
+        deadline = time.monotonic() + patience
+        while (response := self._send(method, path, message)).status_code in OUTAGES:
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(OUTAGE_PAUSE_SECONDS)
+        if not response.is_success:
+            is_ours = response.headers.get("content-type") == "application/json"
+            cause = response.json().get("detail") if is_ours else response.text[:300]
+            raise ServerError(f"The server answered {response.status_code}: {cause}")
+        return response.content
+
+    def _send(self, method: str, path: str, message: object) -> httpx.Response:
         try:
-            response = self.client.request(
+            return self.client.request(
                 method,
                 f"/api/worker/{path}",
                 content=None if message is None else msgspec.msgpack.encode(message),
@@ -65,6 +84,3 @@ class ServerLink:
             )
         except httpx.HTTPError as error:
             raise ServerError(f"{self.client.base_url} cannot be reached: {error}") from error
-        if not response.is_success:
-            raise ServerError(f"The server answered {response.status_code}: {response.text[:300]}")
-        return response.content

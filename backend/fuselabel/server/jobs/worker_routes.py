@@ -51,8 +51,8 @@ def claim_work(body: RawBody, server: CurrentServer) -> Response:
 
 
 @router.get("/media/{media_id}")
-def get_worker_media(media_id: MediaId, server: CurrentServer) -> Response:
-    return get_original(media_id, server)
+async def get_worker_media(media_id: MediaId, server: CurrentServer) -> Response:
+    return await get_original(media_id, server)
 
 
 @router.post("/loaded/{job_id}", status_code=204)

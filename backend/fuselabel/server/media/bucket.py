@@ -31,12 +31,14 @@ class Bucket:
             "client_kwargs": {"region_name": settings.s3_region},
             "config_kwargs": {
                 "max_pool_connections": 40,
-                # Someone is waiting; s3fs tries again by itself.
-                "retries": {"total_max_attempts": 1},
+                # Someone is waiting, and s3fs tries again too.
+                "retries": {"total_max_attempts": 2},
                 # Not every server takes the checksums that botocore would add.
                 "request_checksum_calculation": "when_required",
                 "response_checksum_validation": "when_required",
             },
+            # More would ask for each file's size before reading it.
+            "max_concurrency": 1,
             # Other processes write there too.
             "use_listings_cache": False,
         }

@@ -1,7 +1,10 @@
-from collections.abc import Callable
-from functools import partial
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial, wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ParamSpec
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
@@ -23,6 +26,22 @@ RAW_BODY = {
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
+
+# A slow bucket, or a grid full of thumbnails to make, must not take the threads that saves need.
+_media_threads = ThreadPoolExecutor(16, "media")
+
+Arguments = ParamSpec("Arguments")
+
+
+def _on_media_threads(
+    route: Callable[Arguments, Response],
+) -> Callable[Arguments, Awaitable[Response]]:
+    @wraps(route)
+    async def waiting(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Response:
+        call = partial(route, *args, **kwargs)
+        return await asyncio.wrap_future(_media_threads.submit(copy_context().run, call))
+
+    return waiting
 
 
 class StoredMedia(BaseModel):
@@ -46,6 +65,7 @@ async def upload_media(
 
 
 @router.get("/media/{media_id}/image", response_class=FileResponse)
+@_on_media_threads
 def get_image(media_id: MediaId, server: CurrentServer) -> Response:
     """The photo upright, in a form that every browser shows."""
     with server.database.read() as session:
@@ -56,6 +76,7 @@ def get_image(media_id: MediaId, server: CurrentServer) -> Response:
 
 
 @router.get("/media/{media_id}/points", response_class=FileResponse)
+@_on_media_threads
 def get_points(media_id: MediaId, server: CurrentServer) -> Response:
     """The scan as the editor draws it: within 2 mm, in about four bytes a point."""
     with server.database.read() as session:
@@ -66,6 +87,7 @@ def get_points(media_id: MediaId, server: CurrentServer) -> Response:
 
 
 @router.get("/media/{media_id}/thumbnail", response_class=FileResponse)
+@_on_media_threads
 def get_thumbnail(media_id: MediaId, server: CurrentServer) -> Response:
     """A JPEG of at most 400 pixels a side: the photo, or the scan from above."""
 
@@ -82,6 +104,7 @@ def get_thumbnail(media_id: MediaId, server: CurrentServer) -> Response:
 
 
 @router.get("/media/{media_id}/original", response_class=FileResponse)
+@_on_media_threads
 def get_original(media_id: MediaId, server: CurrentServer) -> Response:
     """The bytes as they were uploaded."""
     with server.database.read() as session:
