@@ -6,7 +6,9 @@ import pytest
 from sqlalchemy import text
 
 from fuselabel.server.labelling import submit
+from fuselabel.server.review import verdicts
 from fuselabel.server.scenes import editing
+from tests.server.review_helpers import judge
 from tests.server.scene_helpers import car_at, label_next, previewed, push_scene, put_edit
 from tests.support.api import detection
 from tests.support.services import wait_for
@@ -62,4 +64,12 @@ def test_a_track_edit(api, ids, push_before, step):
     body = previewed(api, ids[1], kind="class", track=1, label="truck")
     pushes = push_before(editing, step)
     assert put_edit(api, ids[1], body).json()["checked_frames"] == 2
+    assert pushes[0].result()["updated"] == 2
+
+
+@pytest.mark.parametrize("step", ["relearn", "outdate_proposals"])
+def test_an_overruled_rejection(api, ids, push_before, step):
+    judge(api, ids[1], "rejected")
+    pushes = push_before(verdicts, step)
+    judge(api, ids[1], "accepted", overrule=True)
     assert pushes[0].result()["updated"] == 2

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
 from fuselabel.server.batching import batches
+from fuselabel.server.database.counting import count_groups
 from fuselabel.server.database.dialects import replace_rows, take_turns
 from fuselabel.server.frames.models import IS_UNASSIGNED, QUEUE_ORDER, Frame, FrameStatus
 from fuselabel.server.labelling.leases import IS_FREE
@@ -47,7 +48,7 @@ def assign(session: Session, *, project_id: int, body: Assignment) -> Assigned:
         # What someone has been given of these scenes stays theirs.
         frame_ids = _frames_of_scenes(session, project_id, scenes, IS_UNASSIGNED)
     else:
-        with _waiting(session, project_id) as rows:
+        with _waiting(session, project_id, limit=body.count) as rows:
             frame_ids = [row.id for row in islice(rows, body.count)]
     return Assigned(
         scenes=_give_scenes(session, project_id, scenes, user_id),
@@ -87,7 +88,8 @@ def workloads(session: Session, *, project_id: int) -> list[Workload]:
     counts: dict[int | None, Counter[str]] = defaultdict(Counter)
     frames = select(Frame.assigned_to, Frame.status, func.count())
     frames = frames.where(Frame.project_id == project_id, Frame.assigned_to.is_not(None))
-    for user_id, status, count in session.execute(frames.group_by(Frame.assigned_to, Frame.status)):
+    frames = frames.group_by(Frame.assigned_to, Frame.status)
+    for user_id, status, count in count_groups(session, frames, key=("assigned", project_id)):
         counts[user_id][status] = count
     scenes = select(SceneAssignment.user_id, func.count()).filter_by(project_id=project_id)
     scene_counts = dict(session.execute(scenes.group_by(SceneAssignment.user_id)).all())
@@ -109,8 +111,7 @@ def workloads(session: Session, *, project_id: int) -> list[Workload]:
 
 
 def _lock(session: Session, project_id: int) -> None:
-    """Against pushes, rejections and changes of members; then against `next`, which may lock
-    frames in any order."""
+    """Against pushes, rejections and changes of members, and then against `next`."""
     lock_project(session, project_id=project_id)
     take_turns(session, key=project_id)
 
@@ -182,11 +183,12 @@ def _frames_of_scenes(
 
 @contextmanager
 def _waiting(
-    session: Session, project_id: int, *where: ColumnElement[bool]
+    session: Session, project_id: int, *where: ColumnElement[bool], limit: int | None = None
 ) -> Iterator[Iterator[Row[Any]]]:
     """The frames that nobody has been given or has open, in the queue's order, read as needed."""
     query = select(*QUEUE_ORDER, Frame.scene).where(Frame.project_id == project_id, IS_UNASSIGNED)
-    query = query.where(IS_FREE, *where).order_by(*QUEUE_ORDER).execution_options(yield_per=BATCH)
+    query = query.where(IS_FREE, *where).order_by(*QUEUE_ORDER).limit(limit)
+    query = query.execution_options(yield_per=BATCH)
     with ExitStack() as results:
         yield heapq.merge(
             *(

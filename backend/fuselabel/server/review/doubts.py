@@ -11,6 +11,7 @@ import numpy as np
 
 from fuselabel.geometry import Floats, half_inside, iou, match_boxes
 from fuselabel.geometry.boxes import iou_thresholds
+from fuselabel.server.batching import batches
 from fuselabel.server.labelling.models import MEASURED, Origin, StoredObject
 from fuselabel.server.labelling.origins import was_looked_at
 from fuselabel.server.labelling.schemas import ProposedObject
@@ -22,6 +23,8 @@ OVERSIGHT_RATE = 0.1
 """How often a wrong box is taken to stay, when nobody inspected it."""
 SUREST = 0.995
 DUPLICATE_IOU = 0.9
+# Keeps a crowded frame's table of overlaps small.
+BOXES_AT_ONCE = 200
 LEAST_NAMED = SLIP_RATE
 """Below this, the bank is more likely wrong than right, and its dispute is not worth a mention."""
 
@@ -61,7 +64,8 @@ def _find(objects: Sequence[StoredObject], opinion: Opinion) -> Iterator[Doubt]:
         elif proposed["flags"] and _left_unseen(entry):
             wrong = 1 - (proposed["confidence"] or 0)
             yield _doubt(Reason.UNSEEN_FLAG, entry, proposed, wrong, OVERSIGHT_RATE)
-    yield from _displaced([pair for pair in pairs if pair[0]["origin"] in MEASURED])
+    for placed in batches([pair for pair in pairs if pair[0]["origin"] in MEASURED], BOXES_AT_ONCE):
+        yield from _displaced(placed)
     used = {proposed["id"] for _, proposed in pairs}
     if left := [entry for entry in opinion.shown if entry["id"] not in used]:
         if regions := [entry for entry in objects if entry["ignore"]]:
@@ -69,8 +73,9 @@ def _find(objects: Sequence[StoredObject], opinion: Opinion) -> Iterator[Doubt]:
             left = [entry for entry, inside in zip(left, excused, strict=True) if not inside]
         reason = Reason.DELETED if opinion.was_seen else Reason.MISSING
         yield from (_doubt(reason, None, entry, entry["confidence"] or 0) for entry in left)
-    if lone := [row for row, entry in enumerate(real) if entry["id"] not in partners]:
-        yield from _unbacked(real, lone, has_opinion=bool(opinion.shown or opinion.candidates))
+    if lone := [entry for entry in real if entry["id"] not in partners]:
+        backed = [entry for entry, _ in pairs]
+        yield from _unbacked(lone, backed, has_opinion=bool(opinion.shown or opinion.candidates))
 
 
 def _doubt(
@@ -112,8 +117,6 @@ def _left_unseen(entry: StoredObject) -> bool:
 
 
 def _displaced(pairs: Sequence[tuple[StoredObject, ProposedObject]]) -> Iterator[Doubt]:
-    if not pairs:
-        return
     placed, fused = (_boxes(side) for side in zip(*pairs, strict=True))
     apart = iou(placed, fused).diagonal() < iou_thresholds(placed)[1]
     for row in np.flatnonzero(apart):
@@ -121,17 +124,20 @@ def _displaced(pairs: Sequence[tuple[StoredObject, ProposedObject]]) -> Iterator
         yield _doubt(Reason.DISPLACED, entry, proposed, proposed["confidence"] or 0)
 
 
-def _unbacked(real: Sequence[StoredObject], lone: list[int], has_opinion: bool) -> Iterator[Doubt]:
-    boxes = _boxes(real)
-    overlap = iou(boxes[lone], boxes)
-    overlap[range(len(lone)), lone] = 0
-    # Of two that are both unbacked, only the later one is the copy.
-    overlap[:, lone] = np.tril(overlap[:, lone])
-    for row, nearest in zip(lone, overlap.max(axis=1).tolist(), strict=True):
-        if nearest >= DUPLICATE_IOU:
-            yield _doubt(Reason.DUPLICATE, real[row], real[row], SUREST)
-        elif has_opinion:
-            yield _doubt(Reason.UNSUPPORTED, real[row], real[row], 0.5)
+def _unbacked(
+    lone: Sequence[Entry], backed: Sequence[Entry], *, has_opinion: bool
+) -> Iterator[Doubt]:
+    entries = [*backed, *lone]
+    boxes = _boxes(entries)
+    for start in range(len(backed), len(entries), BOXES_AT_ONCE):
+        end = start + BOXES_AT_ONCE
+        # Of two boxes in one place, only the later is the copy.
+        nearest = np.tril(iou(boxes[start:end], boxes[:end]), start - 1).max(axis=1)
+        for entry, overlap in zip(entries[start:end], nearest.tolist(), strict=True):
+            if overlap >= DUPLICATE_IOU:
+                yield _doubt(Reason.DUPLICATE, entry, entry, SUREST)
+            elif has_opinion:
+                yield _doubt(Reason.UNSUPPORTED, entry, entry, 0.5)
 
 
 def _boxes(entries: Sequence[Entry]) -> Floats:

@@ -49,19 +49,18 @@ def lease_for_review(
         if (frame.review_rank or -1) > after and frame.annotator_id in annotators
     ]
     while True:
+        resuming = bool(resumable)
         found = resumable or waiting_frames(
             session, project_id=setup.id, after=after, limit=1, annotators=annotators, where=IS_FREE
         )
         if not found:
             return None
-        frame = found.pop()
-        seen = frame.revision, frame.leased_until
         # A frame that is lost to someone else is unlocked again, or the next lock could deadlock.
         with session.begin_nested() as attempt:
-            frame = lock_frame(session, frame_id=frame.id)
-            unchanged = (frame.revision, frame.leased_until) == seen
-            if unchanged and frame.review_rank is not None:  # noqa: SIM102
-                if lease := take_lease(session, frame=frame, user_id=caller.id, seconds=seconds):
+            frame = lock_frame(session, frame_id=found.pop().id)
+            if frame.review_rank is not None and frame.annotator_id in annotators:
+                lease = take_lease(session, frame=frame, user_id=caller.id, seconds=seconds)
+                if lease and (resuming or lease == Lease.NEW):
                     return frame, lease
             attempt.rollback()
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from fuselabel.geometry import Floats, Ints, Mask
 from fuselabel.server.detectors.models import RawDetections
-from fuselabel.server.frames.models import UNRANKED, Frame, FrameStatus
+from fuselabel.server.frames.models import IS_CHECKED, UNRANKED, Frame, FrameStatus
 from fuselabel.server.frames.preview import TYPE
 from fuselabel.server.projects.setup import Setup
 from fuselabel.server.rounds.schemas import Unit
@@ -96,9 +96,8 @@ def take_census(session: Session, *, project_id: int) -> Census:
 
 def load_boxes(session: Session, *, setup: Setup, where: ColumnElement[bool]) -> Boxes:
     """From the grid's previews, which keep no confidence: all count as sure."""
-    has_boxes = Frame.preview.is_not(None) & (
-        (Frame.status == FrameStatus.DONE) | is_detected(setup)
-    )
+    is_fused = (Frame.status != FrameStatus.REJECTED) & is_detected(setup)
+    has_boxes = Frame.preview.is_not(None) & (IS_CHECKED | is_fused)
     query = select(Frame.id, Frame.preview).where(Frame.project_id == setup.id, has_boxes, where)
     ids, previews = columns_of(session, query.order_by(Frame.id))
     width = 2 + setup.box_length
