@@ -169,7 +169,8 @@ def test_nuscenes_results_come_from_the_world_onto_the_ground(api, z):
 def test_files_that_are_no_labels_are_refused_with_the_choices(api, project):
     api.add_frames(project, [{}])
     assert "ASAM OpenLABEL" in send(api, project, b"{}", "a.json").json()["detail"]
-    assert "only into lidar" in send(api, project, CAR_ROW, "0.txt").json()["detail"]
+    results = '{"meta": {}, "results": {"t": [{"sample_token": "t", "detection_name": "car"}]}}'
+    assert "only into lidar" in send(api, project, results, "r.json").json()["detail"]
 
 
 @on_sqlite

@@ -22,6 +22,11 @@ router = APIRouter(prefix="/projects/{project_id}", tags=["export"])
 
 MEDIA_TYPES = {".json": "application/json", ".zip": "application/zip"}
 A_FILE = {"schema": {"type": "string", "format": "binary"}}
+CONTENTS = {
+    "application/json": {"schema": {"type": "object"}},
+    "application/zip": A_FILE,
+    "application/octet-stream": A_FILE,
+}
 
 
 class Download(StreamingResponse):
@@ -50,7 +55,7 @@ def list_export_formats(project_id: PathId, server: CurrentServer) -> list[Expor
 @router.get(
     "/export",
     response_class=StreamingResponse,
-    responses={200: {"description": "The file", "content": {"*/*": A_FILE}}},
+    responses={200: {"description": "The file", "content": CONTENTS}},
 )
 def export_labels(
     project_id: PathId, options: Annotated[DownloadOptions, Query()], server: CurrentServer

@@ -13,6 +13,7 @@ from fuselabel.formats.sources import once_each, open_source, recognise, unscore
 from fuselabel.formats.vocabulary import Classes
 from fuselabel.server.database.connection import Database
 from fuselabel.server.frames.schemas import FrameError
+from fuselabel.server.imports.categories import category_ids
 from fuselabel.server.imports.detections import Found, are_sunk, import_detections
 from fuselabel.server.imports.labels import import_labels
 from fuselabel.server.imports.offer import Offer
@@ -39,7 +40,8 @@ def import_path(
     `only` names the frames that the files may speak of.
     """
     with database.read() as session:
-        kind, store = load_setup(session, project_id=project_id).project.kind, store_of(session)
+        setup, store = load_setup(session, project_id=project_id), store_of(session)
+        kind, class_ids = setup.project.kind, category_ids(session, setup=setup)
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as file:
         with_photos = options.photos and kind == "image"
         opened = open_source(source, Path(scratch), folder=folder, with_photos=with_photos)
@@ -48,8 +50,16 @@ def import_path(
         offer, boxes = Offer(project_id, options), Boxes(file, options.detector)
         with database.snapshot() as session:
             finder = offer.finder(session, kind, photos, only)
-            reading = Reading(opened.folder, opened.files, finder, kind, bool(options.detector))
-            reading.detector = options.detector
+            reading = Reading(
+                opened.folder,
+                opened.files,
+                finder,
+                kind,
+                wants_scores=bool(options.detector),
+                detector=options.detector,
+                project_classes=setup.class_names,
+                project_class_ids=class_ids,
+            )
             reader, paths = recognise(readable(source.name), reading, options.format)
             for frame in once_each(reader.read(reading, paths)):
                 offer.note_use(frame)
