@@ -48,7 +48,8 @@ def test_rows_as_people_save_them_read_like_clean_ones(tmp_path):
     (tmp_path / "saved.txt").write_bytes(
         f"\ufeff\r\n  {CAR_ROW.replace(' ', chr(9))} \r\n\r\n".encode()
     )
-    assert read_object_rows(tmp_path / "saved.txt") == read_object_rows(tmp_path / "clean.txt")
+    [row] = read_object_rows(tmp_path / "clean.txt")
+    assert read_object_rows(tmp_path / "saved.txt") == [row._replace(line=2)]
 
 
 @pytest.mark.parametrize("name", ["traffic cone", "7", "true", "自転車"])

@@ -58,6 +58,7 @@ def convert(
     """Convert labels or detections to another format, with no server."""
     from fuselabel.formats import converting
     from fuselabel.formats.class_files import read_class_lines
+    from fuselabel.formats.dataset import counted
     from fuselabel.formats.loading import LoadOptions, load
 
     writer = converting.writer_named(to)
@@ -72,8 +73,8 @@ def convert(
         name = detector or source.name.partition(".")[0].removeprefix("det-")
         done = converting.convert(loaded, writer, out, with_media=media, detector=name)
     summary = (
-        f"{loaded.title} to {writer.title}: {done.frame_count:,} frames with "
-        f"{done.object_count:,} boxes, in {out}"
+        f"{loaded.title} to {writer.title}: {counted(done.frame_count, 'frame')} with "
+        f"{counted(done.object_count, 'box')}, in {out}"
     )
     typer.echo(_printable([summary, *(f"Note: {note}" for note in loaded.notes)]))
     if problems:

@@ -17,6 +17,10 @@ Attributes = Mapping[str, bool | int | float | str]
 IGNORED_CLASS = "class"
 
 
+def counted(count: int, unit: str) -> str:
+    return f"{count:,} {unit}{'' if count == 1 else 'es' if unit.endswith('x') else 's'}"
+
+
 class Notes:
     """What could not be kept, for the person who imports or exports. Each is said once."""
 
@@ -30,8 +34,7 @@ class Notes:
 
     def __iter__(self) -> Iterator[str]:
         for (text, unit), count in list(self._counts.items()):
-            ending = "" if count == 1 else "es" if unit.endswith("x") else "s"
-            yield f"{text} ({count:,} {unit}{ending})" if unit else text
+            yield f"{text} ({counted(count, unit)})" if unit else text
 
     def __len__(self) -> int:
         return len(self._counts)

@@ -27,7 +27,7 @@ def read_large_json(path: Path, shape: type[Shape]) -> Shape:
             content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
     except (OSError, ValueError) as error:
         raise InputError(getattr(error, "strerror", None) or "the file is empty") from None
-    return decode(content[3:] if content[:3] == codecs.BOM_UTF8 else content, shape)
+    return decode(content[3:] if bytes(content[:3]) == codecs.BOM_UTF8 else content, shape)
 
 
 def decode(content: Any, shape: type[Shape]) -> Shape:

@@ -38,7 +38,6 @@ LABEL_FOLDERS = ("label", "annotations", "obj_", "gt", "det")
 class LocalMedia:
     """A file's id is its path."""
 
-    scratch: Path
     turns: dict[str, int] = field(default_factory=dict)
 
     def original(self, media_id: str) -> bytes:
@@ -91,7 +90,7 @@ def load(path: Path, scratch: Path, options: LoadOptions) -> Loaded:
     if "lidar" in options.kinds and not (options.detector or options.format_name):
         folder = lidar_folders.recognise(path)
         if folder and folder.layout != "scans":
-            return _load_scans(path.name, folder, LocalMedia(scratch))
+            return _load_scans(path.name, folder, LocalMedia())
     kind = _kind_of(claims, options)
     photos = _photos(path, source, options) if kind == "image" else {}
     reading = Reading(
@@ -111,7 +110,7 @@ def load(path: Path, scratch: Path, options: LoadOptions) -> Loaded:
     if frames and not errors:
         unlabelled = len(photos) - sum(frame.id > 0 for frame in frames)
         reading.notes.add("Photos with no labels are left out", "photo", unlabelled)
-    media = LocalMedia(scratch)
+    media = LocalMedia()
     return Loaded(
         path.stem, reader.title, kind, reading.classes, frames, media, reading.notes, errors
     )
@@ -198,7 +197,7 @@ def _as_labelled(found: FolderFrame) -> LabelledFrame:
 
 
 class _Finder(FrameFinder):
-    """The photos at hand. For readers that need a frame to exist, it makes up any other."""
+    """The photos at hand. With none, it makes up the frames that a reader asks for."""
 
     def __init__(self, photos: Mapping[str, Path]) -> None:
         self.photos = list(photos.items())
@@ -222,13 +221,14 @@ class _Finder(FrameFinder):
         return self
 
     def of_file(self, path: str) -> LabelledFrame | None:
-        return super().of_file(path) or self.load(self.invent(stem_of(path)))
+        return super().of_file(path) if self.photos else self.load(self.invent(stem_of(path)))
 
     def of_media(self, path: str) -> LabelledFrame | None:
-        return super().of_media(path) or self.load(self.invent("/".join(parts_of(path)) or "frame"))
+        name = "/".join(parts_of(path)) or "frame"
+        return super().of_media(path) if self.photos else self.load(self.invent(name))
 
     def of_scene(self, names: Iterable[str], path: str) -> Mapping[int, int]:
-        return super().of_scene(names, path) or _Endless(self, stem_of(path))
+        return super().of_scene(names, path) if self.photos else _Endless(self, stem_of(path))
 
 
 class _Endless(dict[int, int]):

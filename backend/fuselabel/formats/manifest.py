@@ -34,10 +34,10 @@ def read_manifest(folder: Path) -> list[Listed]:
     if not re.search(rb"label_0?2/|/gt\.txt|/annotations\.xml", opening_of(path, ".csv")):
         return []
     try:
-        header, *rows = csv.reader(io.StringIO(read_text(path), newline=""))
+        rows = csv.reader(io.StringIO(read_text(path), newline=""))
+        header, *filled = (row for row in rows if "".join(row).strip())
         if header != list(Listed._fields):
             raise InputError(f"its first line must be {','.join(Listed._fields)}")
-        filled = (row for row in rows if "".join(row).strip())
         return [
             Listed(from_cell(file), int(number), from_cell(frame))
             for file, number, frame, *_ in filled

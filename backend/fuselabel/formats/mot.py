@@ -75,7 +75,7 @@ def _read(reading: Reading, paths: Sequence[Path], *, is_truth: bool) -> Iterato
                 home.name if home != reading.folder and home.is_relative_to(reading.folder) else ""
             )
             names = list(
-                filter(None, [path.stem * is_own, settings.get("name"), folder, path.stem])
+                filter(None, [path.stem * is_own, folder, settings.get("name"), path.stem])
             )
             by_frame = _rows(reading, path, is_truth)
             length, width, height = (

@@ -14,6 +14,7 @@ SPLIT = re.compile(r"(?:obj_)?(train|val|test)(?:ing|id|idation)?[0-9]{0,4}(?:_d
 TOOLS_FOLDER = re.compile(
     r"images?|imgs?|img1|jpegimages|labels?|annotations?|(image|label)_0?[0-3]|data|default|\.\."
 )
+REPLACED = re.compile('[ :*?"<>|]')
 NOT_RELATIVE = re.compile(r"[/\\~]|\.\.|\w+:")
 # Label Studio puts eight hex digits before an upload's name, and Roboflow a hash after it.
 UPLOAD_MARKS = re.compile(r"^[0-9a-f]{8}(?:-|__)(?=.)|_(?:jpe?g|png)\.rf\.[0-9a-f]{32}$")
@@ -56,8 +57,8 @@ def file_of(path: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Systems differ in case and in how they spell é; uploads lose their spaces."""
-    return unicodedata.normalize("NFC", text).casefold().replace(" ", "_")
+    """Systems differ in case and in how they spell é; uploads and exports replace signs."""
+    return REPLACED.sub("_", unicodedata.normalize("NFC", text).casefold())
 
 
 class NameIndex:

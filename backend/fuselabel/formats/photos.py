@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from fuselabel.errors import InputError
 from fuselabel.formats.files import name_below
 from fuselabel.formats.images import FORMATS, TURNS, open_image
-from fuselabel.formats.names import split_named
+from fuselabel.formats.names import folders_of, split_named
 
 HOME = re.compile(r"(?:^|/)(?:images|jpegimages|media|obj_\w+_data)/", re.IGNORECASE)
 SIDEWAYS = (5, 6, 7, 8)
@@ -21,7 +21,10 @@ SIDEWAYS = (5, 6, 7, 8)
 def photo_names(folder: Path, photos: Sequence[Path]) -> dict[str, Path]:
     """Without the folders that a format adds, such as images/train/, if all names then differ."""
     paths = [name_below(folder, photo) for photo in photos]
-    inner = [HOME.split(path, maxsplit=1)[-1] for path in paths]
+    pieces = [HOME.split(path, maxsplit=1) for path in paths]
+    # What comes before images/ may be a drive's name, which tells its photos from the others'.
+    tops = {folders_of(f"{piece[0]}/").own for piece in pieces if len(piece) > 1}
+    inner = [piece[-1] for piece in pieces] if len(tops) < 2 else paths
     for names in ([_without_split(name) for name in inner], inner):
         if len(set(names)) == len(names):
             return dict(zip(names, photos, strict=True))

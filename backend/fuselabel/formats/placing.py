@@ -118,8 +118,8 @@ class Placer:
         covered = whole if whole and labels_whole else covered
         listed = self._listed.get(path, {})
         known = self.index.by_name
-        entries = {number: known[name] for number, name in listed.items() if name in known}
-        entries = entries or self._numbered(path, names, whole, counts_from_one=counts_from_one)
+        exported = {number: known[name] for number, name in listed.items() if name in known}
+        entries = exported or self._numbered(path, names, whole, counts_from_one=counts_from_one)
         numbers: Collection[int] = {*listed, *filled} if listed else covered
         if not self.reading.invents_frames:
             self.reading.no_frame_for(path, sum(number not in entries for number in filled))

@@ -11,7 +11,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.class_files import declare_listed
 from fuselabel.formats.dataset import Detection, LabelledFrame, LabelledObject
 from fuselabel.formats.files import as_cell, csv_lines, from_cell, name_below
-from fuselabel.formats.photo_writing import Room, class_lines, photo_files, stated_size
+from fuselabel.formats.photo_writing import Room, class_lines, photo_files, stated_name, stated_size
 from fuselabel.formats.placing import Placer, size_of
 from fuselabel.formats.reading import Reading
 from fuselabel.formats.rectangles import NO_ATTRIBUTES, REACH_PIXELS
@@ -130,7 +130,7 @@ class ReplayFolder:
     def _boxes(self, table: "Table") -> list[list[float]]:
         boxes = table.boxes(self.columns)
         limit = REACH_PIXELS if self.reading.kind == "image" else 10**8
-        table.refuse((abs(boxes) > limit).any(axis=1), self.columns, f"lies past {limit:,}")
+        table.refuse(abs(boxes).max(axis=1) > limit, self.columns, f"lies past {limit:,}")
         return list(boxes.tolist())
 
     def _objects(
@@ -189,7 +189,13 @@ def write_replay(writing: Writing) -> Iterator[File]:
     }
     for key, frame in _keyed(writing):
         listing.add(
-            [(*key, *(stated_size(writing, frame) if is_image else ()), as_cell(frame.name))]
+            [
+                (
+                    *key,
+                    *(stated_size(writing, frame) if is_image else ()),
+                    as_cell(stated_name(writing, frame)),
+                )
+            ]
         )
         truth.add(
             (*key, labels[o.label], *_rounded(o.box), o.track, int(o.label is None))
@@ -223,7 +229,8 @@ def _keyed(writing: Writing) -> Iterator[tuple[tuple[str, int], LabelledFrame]]:
         number = -1
         for frame in scene.frames():
             if scene.name is None:
-                yield (as_cell(frame.name), -(frame.name in scenes)), frame
+                name = stated_name(writing, frame)
+                yield (as_cell(name), -(name in scenes)), frame
             else:
                 number = max(frame.index or 0, number + 1)
                 yield (as_cell(scene.name), number), frame

@@ -29,6 +29,8 @@ class Table:
             )
         except FileNotFoundError:
             raise InputError(f"{name} is missing") from None
+        except pd.errors.EmptyDataError:
+            raise InputError(f"{name} needs a header on its first line, which is empty") from None
         except (OSError, EOFError, ValueError, zlib.error) as error:
             raise InputError(f"{name} is not gzipped UTF-8 CSV: {str(error).strip()}") from None
         cells = cells.apply(lambda column: column.str.strip())

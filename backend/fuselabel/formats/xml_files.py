@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
@@ -20,6 +21,8 @@ MAX_TAG_BYTES = 2**24
 LINE = " line"
 DECLARATION = '<?xml version="1.0" encoding="utf-8"?>\n'
 ROOT = re.compile(rb"<([A-Za-z_][\w.-]*)")
+# XML forbids blank lines before it. Moved behind it, they still count in line numbers.
+LATE_DECLARATION = re.compile(rb"\A(\xef\xbb\xbf|)(\s++)(<\?xml[^>]*>)")
 SPECIAL = re.compile('[&<>"\0-\x1f\ufffe\uffff]')
 ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
     c: f"&#{ord(c)};" for c in "\t\n\r"
@@ -41,7 +44,8 @@ def read_elements(path: Path, depth: int) -> Iterator[Element]:
     try:
         with path.open("rb") as file:
             while chunk := file.read(BYTES_PER_READ):
-                pieces.parser.feed(chunk)
+                is_first = file.tell() == len(chunk)
+                pieces.parser.feed(LATE_DECLARATION.sub(rb"\1\3\2", chunk) if is_first else chunk)
                 if file.tell() - pieces.expat.CurrentByteIndex > MAX_TAG_BYTES:
                     raise InputError(f"a tag is longer than the limit of {MAX_TAG_BYTES:,} bytes")
                 yield from pieces.take()
@@ -70,7 +74,7 @@ class _Pieces:
         self.expat.CommentHandler = self.expat.ProcessingInstructionHandler = None
         self.expat.DefaultHandlerExpand = None
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
+    def start(self, tag: str, attributes: dict[str, Any]) -> None:
         if self.depth == self.wanted:
             self.builder, self.count = TreeBuilder(), 0
             self.expat.CharacterDataHandler = self.builder.data

@@ -20,6 +20,7 @@ from fuselabel.formats.reading import Reading
 from fuselabel.formats.rectangles import NO_ATTRIBUTES, POLYGONS, around, fault, rectangle, track_of
 
 MAX_YAML_BYTES = 2**20
+MAX_YAML_BRACKETS = 16
 MAX_UNNAMED_CLASSES = 10_000
 # A box may reach past its photo, but a larger value is surely in pixels.
 LARGEST_SHARE = 2
@@ -33,10 +34,26 @@ class Names:
     pose_values: int = 0
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Leaves `no` and `007` as text, builds no objects, and copies no alias."""
+
+    def fetch_flow_collection_start(self, token_class: Any) -> None:
+        # Every token costs time for each bracket that is open.
+        if self.flow_level == MAX_YAML_BRACKETS:
+            raise RecursionError
+        super().fetch_flow_collection_start(token_class)
+
+
 def is_yolo(path: Path) -> bool:
     words = first_row(path) or []
-    is_whole = bool(words) and words[0].removesuffix(".0").isdecimal()
-    return is_whole and len(words) >= 5 and all(map(is_number, words))
+    is_whole = len(words) >= 5 and words[0].removesuffix(".0").isdecimal()
+    return is_whole and all(map(is_number, words)) and not _is_kitti(words)
+
+
+def _is_kitti(words: Sequence[str]) -> bool:
+    """Its class may look like a number too, but its values are no shares."""
+    values = (abs(float(word.replace(",", "."))) for word in words[1:-1] if is_number(word))
+    return 0 < len(words) - NUMBERS_PER_ROW < 5 and max(values, default=0) > LARGEST_SHARE
 
 
 def with_neighbours(claimed: Sequence[Path], files: Sequence[Path]) -> list[Path]:
@@ -50,8 +67,7 @@ def with_neighbours(claimed: Sequence[Path], files: Sequence[Path]) -> list[Path
         ):
             return False
         is_list = path.name.lower() in NAME_FILES or split_named(path.stem)
-        words = first_row(path) or []
-        is_kitti = len(words) > NUMBERS_PER_ROW and not is_number(words[0])
+        is_kitti = _is_kitti(first_row(path) or [])
         return not (is_list or is_kitti or path.stem.lower().startswith(("readme", "license")))
 
     return [path for path in files if path in known or belongs(path)]
@@ -151,11 +167,10 @@ def _names_in(reading: Reading, home: Path) -> Names | None:
 
 
 def _read_yaml(path: Path) -> tuple[dict[int, str], int]:
-    """The base loader leaves `no` and `007` as text, builds no objects, and copies no alias."""
     if path.stat().st_size > MAX_YAML_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_YAML_BYTES // 2**20} MiB")
     try:
-        content: Any = yaml.load(read_text(path), yaml.BaseLoader)
+        content: Any = yaml.load(read_text(path), _TextLoader)
     except RecursionError:
         raise InputError("it is nested too deep") from None
     except yaml.MarkedYAMLError as error:
