@@ -42,11 +42,18 @@ class Stack:
             process.kill()
 
     def every_process(self):
-        leaders = [psutil.Process(process.popen.pid) for process in self.processes.values()]
+        leaders = [psutil.Process(process.popen.pid) for process in list(self.processes.values())]
         return [*leaders, *(child for leader in leaders for child in leader.children())]
 
     def workers(self):
         return [process for process in self.every_process() if "worker" in process.cmdline()]
+
+    def favour_workers(self):
+        """They yield to everything else, and would get nothing done on a machine that is busy."""
+        with suppress(psutil.Error):
+            for worker in self.workers():
+                for thread in worker.threads():
+                    psutil.Process(thread.id).nice(0)
 
     @contextmanager
     def full_disk(self):

@@ -4,6 +4,7 @@ The tests of one stack share it, so each also meets whatever the earlier faults 
 """
 
 import signal
+import threading
 import time
 from contextlib import ExitStack
 
@@ -44,6 +45,14 @@ def stack(request, tmp_path_factory):
         stack.start(*(name for name in stack.commands if name != "models"))
         stack.wait_until_serving()
         stack.start(*(stack.commands.keys() - stack.processes.keys()))
+        stopping = threading.Event()
+        running.callback(stopping.set)
+
+        def keep_favouring():
+            while not stopping.wait(2):
+                stack.favour_workers()
+
+        threading.Thread(target=keep_favouring, daemon=True).start()
         yield stack
 
 

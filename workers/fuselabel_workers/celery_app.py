@@ -1,10 +1,15 @@
 """Celery on Redis, with one queue per kind of worker."""
 
+import os
+import threading
+
 from celery import Celery
+from celery.signals import worker_shutting_down
 
 from fuselabel_workers.worker import Worker, work_a_shift
 
 TASK = "fuselabel.work"
+GRACE_SECONDS = 5
 
 
 def create_celery(broker_url: str) -> Celery:
@@ -39,8 +44,16 @@ def consume(app: Celery, queue: str, worker: Worker) -> None:
         work_a_shift(worker)
 
     app.task(name=TASK)(work)
+    worker_shutting_down.connect(_leave_soon)
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", "--pool=solo", "-Q", _broker_queue(queue), *quiet])
+
+
+def _leave_soon(**_: object) -> None:
+    """Jobs are safe to interrupt, and one may be waiting for a server that has stopped too."""
+    timer = threading.Timer(GRACE_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _broker_queue(queue: str) -> str:

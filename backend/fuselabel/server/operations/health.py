@@ -51,10 +51,11 @@ def _outcome(name: str, check: Callable[[], str | None]) -> str:
 
 def _check_broker(server: Server) -> None:
     if url := server.settings.broker_url:
-        from kombu import Connection
+        from kombu.connection import Connection
 
         limits = {"socket_connect_timeout": BROKER_SECONDS, "socket_timeout": BROKER_SECONDS}
-        with Connection(url.get_secret_value(), transport_options=limits) as connection:
+        broker = Connection(url.get_secret_value(), transport_options=limits)  # type: ignore[no-untyped-call]
+        with broker as connection:
             connection.ensure_connection(max_retries=0)
 
 

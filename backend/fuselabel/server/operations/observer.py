@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import time
+from asyncio import CancelledError
 
 from fastapi import FastAPI
 from starlette.requests import ClientDisconnect
@@ -21,6 +22,7 @@ HEADER = b"x-request-id"
 USABLE_ID = re.compile(rb"[\w.-]{8,64}")
 # Someone who hangs up before the answer; nginx's number for it.
 CLIENT_GONE = 499
+STOPPING = 503, "The server is stopping. Try again in a moment."
 
 
 def observe(app: FastAPI, server: Server) -> None:
@@ -52,10 +54,11 @@ class Observer:
             await self.app(scope, receive, send_with_id)
         except ClientDisconnect:
             pass
-        except Exception as error:
-            outage, answered = describe_outage(error), status != CLIENT_GONE
+        except (Exception, CancelledError) as error:
+            # A server that is stopping cancels the requests that take more than a few seconds.
+            outage = STOPPING if isinstance(error, CancelledError) else describe_outage(error)
             code, detail = outage or (500, f"The server failed. Its log has more under {own_id}.")
-            if not answered:
+            if not (answered := status != CLIENT_GONE):
                 await JSONResponse({"detail": detail}, code)(scope, receive, send_with_id)
             status = code
             if answered or not outage:
