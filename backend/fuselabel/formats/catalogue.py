@@ -95,11 +95,11 @@ READERS = {
     ),
     "labelme": Reader("LabelMe", ["image"], labelme.is_labelme, labelme.read_labelme),
     "voc": Reader("Pascal VOC", ["image"], voc.is_voc, voc.read_voc),
+    "yolo": Reader("YOLO", ["image"], yolo.is_yolo, yolo.read_yolo, gather=yolo.with_neighbours),
     "mot": Reader("MOT ground truth", ["image"], mot.is_truth, mot.read_truth),
     "mot-results": Reader(
         "MOT detections", ["image"], mot.is_results, mot.read_results, is_results=True
     ),
-    "yolo": Reader("YOLO", ["image"], yolo.is_yolo, yolo.read_yolo, gather=yolo.with_neighbours),
     "kitti-tracking": Reader(
         "KITTI tracking", ["lidar", "image"], kitti.is_tracking_file, kitti.read_tracking_files
     ),

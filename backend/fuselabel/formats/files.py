@@ -86,7 +86,7 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 
 def opening_of(path: Path, suffix: str) -> bytes:
     """Enough of a file to tell its format by; nothing if it has another extension."""
-    if path.suffix.lower() != suffix:
+    if not str(path).lower().endswith(suffix):
         return b""
     try:
         with path.open("rb") as file:
@@ -101,7 +101,10 @@ def readable(name: str) -> str:
 
 
 def name_below(folder: Path, path: Path) -> str:
-    return readable(path.relative_to(folder).as_posix())
+    whole, start = path.as_posix(), f"{folder.as_posix()}/"
+    # pathlib takes longer over this than reading a small label file does.
+    inner = whole[len(start) :] if whole.startswith(start) else path.relative_to(folder).as_posix()
+    return readable(inner)
 
 
 def parts_of(name: str) -> list[str]:

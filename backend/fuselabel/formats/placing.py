@@ -14,7 +14,7 @@ from natsort import natsorted
 from fuselabel.errors import InputError
 from fuselabel.formats import images
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject
-from fuselabel.formats.files import name_below, parts_of, stem_of
+from fuselabel.formats.files import name_below, parts_of, readable, stem_of
 from fuselabel.formats.manifest import MANIFEST, read_manifest
 from fuselabel.formats.matching import AmbiguousError, FrameEntry
 from fuselabel.formats.names import (
@@ -48,7 +48,6 @@ class Placer:
         self.index = NameIndex(reading.frames.entries)
         self._invented: dict[str, tuple[int, str]] = {}
         self._taken = set(self.index.by_name)
-        self._homes: dict[Path, str] = {}
 
     def named(self, path: Path, name: str, folder: str = "") -> LabelledFrame | None:
         """The frame of a photo that the file names. `folder` may say more about where it is."""
@@ -62,7 +61,7 @@ class Placer:
 
     def beside(self, path: Path, name: str = "", suffix: str = ".jpg") -> LabelledFrame | None:
         """The frame that the file is named after; else, as it may be stale, the `name` in it."""
-        own = f"{self._home(path)}/{name_below(path.parent, path)}"
+        own = f"{self._home(path)}/{readable(path.name)}"
         entry = self.index.fitting(own, stem_of(own), self._label_folders)
         # A label file that was copied as a template still names another label file's photo.
         if entry is None and name and stem_of(name) not in self._label_stems:
@@ -147,6 +146,8 @@ class Placer:
 
     def _find(self, name: str, joined: str, is_relative: bool) -> FrameEntry | None:
         index, file = self.index, file_of(name)
+        if not index.entries:
+            return None
         if entry := index.by_name.get("/".join(parts_of(joined))) or index.by_name.get(name):
             return entry
         if not is_relative or not folders_of(name).own or self.reading.frames.chosen:
@@ -163,10 +164,10 @@ class Placer:
         """`key` says more than `name`, and stands for it where two frames would share that."""
         if key not in self._invented:
             below = key.removeprefix(self._common_home)
-            choices = ["/".join(parts_of(text)) for text in (name, below, key)]
+            choices = ("/".join(parts_of(text)) for text in (name, below, key))
             free = next((text for text in choices if text not in self._taken), None)
             number = len(self._invented) + 1
-            self._invented[key] = -number, free or f"{number}/{choices[0]}"
+            self._invented[key] = -number, free or f"{number}/{file_of(name)}"
             self._taken.add(self._invented[key][1])
         return LabelledFrame(*self._invented[key], None, None, ())
 
@@ -236,9 +237,7 @@ class Placer:
         return ()
 
     def _home(self, path: Path) -> str:
-        if (parent := path.parent) not in self._homes:
-            self._homes[parent] = name_below(self.reading.folder, parent)
-        return self._homes[parent]
+        return name_below(self.reading.folder, path).rpartition("/")[0] or "."
 
     @cached_property
     def _common_home(self) -> str:

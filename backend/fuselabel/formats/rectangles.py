@@ -11,15 +11,20 @@ REACH_PIXELS = 1_000_000
 POLYGONS = "Polygons become their boxes"
 ROTATED = "Rotated boxes and ellipses become the upright boxes around them"
 NO_AREA = "Points, lines, masks and other shapes with no box are left out"
+NO_ATTRIBUTES: Attributes = {}
 TRUTH = {"true": True, "false": False}
 
 Rectangle = tuple[float, float, float, float]
-Place = int | str
-"""A line's number, or words for a place in a file that has no lines to speak of."""
+Place = int | str | None
+"""A line's number, or words for a place in a file that has no lines to speak of.
+
+None leaves it to the caller.
+"""
 
 
 def fault(place: Place, cause: str) -> InputError:
-    return InputError(f"line {place}: {cause}" if isinstance(place, int) else f"{place}: {cause}")
+    words = f"line {place}" if isinstance(place, int) else place
+    return InputError(f"{words}: {cause}" if words else cause)
 
 
 def rectangle(x1: float, y1: float, x2: float, y2: float, place: Place) -> Rectangle:
@@ -71,6 +76,17 @@ def plain_attributes(values: Mapping[str, Any], notes: Notes) -> dict[str, Any]:
     return kept
 
 
+def take_cvats_attributes(
+    attributes: dict[str, Any], box: Rectangle, track: object, notes: Notes
+) -> tuple[Rectangle, object]:
+    """CVAT's COCO and VOC exports keep an object's track and rotation among its attributes."""
+    attributes.pop("keyframe", None)
+    if type(attributes.get("rotation")) is float and (degrees := attributes.pop("rotation")):
+        notes.add(ROTATED, "shape")
+        box = turned(box, degrees, None)
+    return box, attributes.pop("track_id", track)
+
+
 def as_number(text: str) -> int | float | str:
     """The text itself if it is none."""
     try:
@@ -91,6 +107,3 @@ def as_text(value: bool | int | float | str) -> str:
 def track_of(value: object) -> int | None:
     """Tools write -1 for an object on no track."""
     return value if type(value) is int and 0 <= value < 2**53 else None
-
-
-NO_ATTRIBUTES: Attributes = {}

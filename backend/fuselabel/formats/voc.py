@@ -21,7 +21,6 @@ from fuselabel.formats.reading import Reading
 from fuselabel.formats.rectangles import (
     NO_AREA,
     POLYGONS,
-    ROTATED,
     TRUTH,
     Rectangle,
     around,
@@ -29,8 +28,8 @@ from fuselabel.formats.rectangles import (
     as_text,
     fault,
     rectangle,
+    take_cvats_attributes,
     track_of,
-    turned,
 )
 from fuselabel.formats.writing import File, Spool, Writing
 from fuselabel.formats.xml_files import (
@@ -105,20 +104,18 @@ def _object(reading: Reading, element: Element) -> LabelledObject | None:
     for entry in _children(element, "attributes"):
         text = entry.findtext("value") or ""
         # Only our own files say what is a number and what only looks like one.
-        kind = entry.get("type")
-        value = as_number(text) if kind == "number" else TRUTH.get(text.lower(), text)
-        attributes[text_in(entry, "name")] = text if kind == "text" else value
+        kind, key = entry.get("type"), text_in(entry, "name")
+        is_number = kind == "number" or key == "rotation"
+        value = as_number(text) if is_number else TRUTH.get(text.lower(), text)
+        attributes[key] = text if kind == "text" else value
     attributes.pop("", None)
-    attributes.pop("keyframe", None)
-    track = track_of(as_number(str(attributes.pop("track_id", text_in(element, "trackid")))))
-    if isinstance(degrees := as_number(str(attributes.get("rotation"))), float):
-        del attributes["rotation"]
-        notes.add(ROTATED, "shape", bool(degrees))
-        box = turned(box, degrees, line) if degrees else box
+    box, track = take_cvats_attributes(attributes, box, text_in(element, "trackid"), notes)
     notes.add("Parts of objects are left out", "part", len(element.findall("part")))
     scores = (as_number(text_in(element, tag)) for tag in ("score", "confidence"))
     score = next((value for value in scores if not isinstance(value, str)), None)
-    return LabelledObject(reading.classes.label(name), box, attributes, track, score)
+    return LabelledObject(
+        reading.classes.label(name), box, attributes, track_of(as_number(str(track))), score
+    )
 
 
 def _children(element: Element, tag: str) -> list[Element]:

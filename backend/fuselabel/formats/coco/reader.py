@@ -21,15 +21,13 @@ from fuselabel.formats.rectangles import (
     NO_AREA,
     NO_ATTRIBUTES,
     POLYGONS,
-    ROTATED,
-    Rectangle,
     around,
     fault,
     ignore_region,
     plain_attributes,
     rectangle,
+    take_cvats_attributes,
     track_of,
-    turned,
 )
 
 Id = int | str
@@ -265,47 +263,46 @@ def _declare(reading: Reading, categories: Sequence[Named]) -> dict[str, int]:
 def _objects(
     reading: Reading, annotations: Sequence[Annotation], labels: Mapping[str, int]
 ) -> list[LabelledObject]:
-    objects, notes, outlined = [], reading.notes, 0
+    objects, outlined = [], 0
     for position, entry in enumerate(annotations, start=1):
-        place = f"annotation {position if entry.id is None else entry.id}"
-        if (label := labels.get(str(entry.category_id))) is None:
-            raise fault(place, f"its category_id {entry.category_id} is not in the categories")
-        if (box := _box(entry, place)) is None:
-            notes.add(NO_AREA, "shape")
-            continue
-        if entry.iscrowd or entry.ignore:
-            notes.add("Crowds become ignore regions", "region")
-            objects.append(ignore_region(box, reading.classes.names[label]))
-            continue
-        outlined += len(entry.segmentation) > len("null")
-        if len(entry.keypoints) > len("null"):
-            notes.add("Keypoints are left out", "object")
-        attributes, track = NO_ATTRIBUTES, entry.track_id
-        if entry.attributes and isinstance(entry.attributes, dict):
-            # CVAT keeps these three among the attributes.
-            own = plain_attributes(entry.attributes, notes)
-            track = own.pop("track_id", track)
-            own.pop("keyframe", None)
-            if type(own.get("rotation")) is float and (degrees := own.pop("rotation")):
-                notes.add(ROTATED, "shape")
-                box = turned(box, degrees, place)
-            attributes = own
-        if entry.score is not None and not math.isfinite(entry.score):
-            raise fault(place, "its score is not a finite number")
-        track = track_of(entry.instance_id if track is None else track)
-        objects.append(LabelledObject(label, box, attributes, track, entry.score))
-    notes.add(POLYGONS, "shape", outlined)
+        try:
+            label, score = labels.get(str(entry.category_id)), entry.score
+            if label is None:
+                raise InputError(f"its category_id {entry.category_id} is not in the categories")
+            if score is not None and not math.isfinite(score):
+                raise InputError("its score is not a finite number")
+            if entry.bbox and len(entry.bbox) == 4:
+                x, y, width, height = entry.bbox
+                box = rectangle(x, y, x + width, y + height, None)
+            elif not (outline := _outline(entry)):
+                reading.notes.add(NO_AREA, "shape")
+                continue
+            else:
+                box = around(outline, None)
+            if entry.iscrowd or entry.ignore:
+                reading.notes.add("Crowds become ignore regions", "region")
+                objects.append(ignore_region(box, reading.classes.names[label]))
+                continue
+            outlined += entry.segmentation is not NOTHING and len(entry.segmentation) > len("null")
+            if entry.keypoints is not NOTHING and len(entry.keypoints) > len("null"):
+                reading.notes.add("Keypoints are left out", "object")
+            attributes = NO_ATTRIBUTES
+            track = entry.instance_id if entry.track_id is None else entry.track_id
+            if entry.attributes and isinstance(entry.attributes, dict):
+                attributes = plain_attributes(entry.attributes, reading.notes)
+                box, track = take_cvats_attributes(attributes, box, track, reading.notes)
+            track = None if track is None else track_of(track)
+            objects.append(LabelledObject(label, box, attributes, track, score))
+        except InputError as error:
+            place = f"annotation {position if entry.id is None else entry.id}"
+            raise fault(place, str(error)) from None
+    reading.notes.add(POLYGONS, "shape", outlined)
     return objects
 
 
-def _box(entry: Annotation, place: str) -> Rectangle | None:
+def _outline(entry: Annotation) -> list[float]:
     if entry.bbox:
-        if len(entry.bbox) != 4:
-            raise fault(place, f"its bbox has {len(entry.bbox)} numbers, not x, y, width, height")
-        x, y, width, height = entry.bbox
-        return rectangle(x, y, x + width, y + height, place)
-    if bytes(entry.segmentation).startswith(b"["):
-        polygons = decode(entry.segmentation, list[list[float]])
-        if values := [value for polygon in polygons for value in polygon]:
-            return around(values, place)
-    return None
+        raise InputError(f"its bbox has {len(entry.bbox)} numbers, not x, y, width, height")
+    is_polygons = bytes(entry.segmentation).startswith(b"[")
+    polygons = decode(entry.segmentation, list[list[float]]) if is_polygons else []
+    return [value for polygon in polygons for value in polygon]

@@ -47,7 +47,8 @@ class _TextLoader(yaml.BaseLoader):
 def is_yolo(path: Path) -> bool:
     words = first_row(path) or []
     is_whole = len(words) >= 5 and words[0].removesuffix(".0").isdecimal()
-    return is_whole and all(map(is_number, words)) and not _is_kitti(words)
+    is_mot = path.name.lower() in ("gt.txt", "det.txt")
+    return is_whole and all(map(is_number, words)) and not (is_mot or _is_kitti(words))
 
 
 def _is_kitti(words: Sequence[str]) -> bool:
@@ -98,19 +99,9 @@ def _object(
     reading: Reading, names: Names, words: list[str], line: int, size: Size
 ) -> LabelledObject:
     number, *values = to_numbers(words, line)
-    width, height = size
-    if names.pose_values and len(values) >= 4 + names.pose_values:
-        reading.notes.add("Keypoints are left out", "object")
-        del values[4 : 4 + names.pose_values]
-    if len(values) < 4:
-        raise fault(line, f"expected a class and at least 4 numbers; found {len(values)} after it")
-    # A tracker adds its id last. It follows the score, and no coordinate is a whole number over 1.
-    track = score = None
-    if len(values) in (5, 6) and words[-1].isdecimal() and (values[-1] > 1 or len(values) == 6):
-        is_triangle = len(values) == 6 and values[-1] <= 1 and not reading.wants_scores
-        track = None if is_triangle else track_of(int(values.pop()))
-    if len(values) % 2:
-        score = values.pop()
+    (width, height), track, score = size, None, None
+    if len(values) != 4:
+        track, score = _take_extras(reading, names, values, words[-1], line)
     if max(values) > LARGEST_SHARE or min(values) < -LARGEST_SHARE:
         raise fault(line, "YOLO gives shares of the photo from 0 to 1, and these look like pixels")
     if len(values) == 4:
@@ -121,6 +112,25 @@ def _object(
         x1, y1, x2, y2 = around(values, line)
         box = x1 * width, y1 * height, x2 * width, y2 * height
     return LabelledObject(_label(reading, names, number, line), box, NO_ATTRIBUTES, track, score)
+
+
+def _take_extras(
+    reading: Reading, names: Names, values: list[float], last_word: str, line: int
+) -> tuple[int | None, float | None]:
+    """Leaves only coordinates in `values`, and gives the track and the score."""
+    if names.pose_values and len(values) >= 4 + names.pose_values:
+        reading.notes.add("Keypoints are left out", "object")
+        del values[4 : 4 + names.pose_values]
+    if len(values) < 4:
+        raise fault(line, f"expected a class and at least 4 numbers; found {len(values)} after it")
+    # A tracker adds its id last. It follows the score, and no coordinate is a whole number over 1.
+    track = score = None
+    if len(values) in (5, 6) and last_word.isdecimal() and (values[-1] > 1 or len(values) == 6):
+        is_triangle = len(values) == 6 and values[-1] <= 1 and not reading.wants_scores
+        track = None if is_triangle else track_of(int(values.pop()))
+    if len(values) % 2:
+        score = values.pop()
+    return track, score
 
 
 def _label(reading: Reading, names: Names, number: float, line: int) -> int:
