@@ -48,15 +48,31 @@ def test_a_dropped_folder_with_one_broken_file_among_ten(page, api, tmp_path):
     refused = page.get_by_role("list", name="Files not added").get_by_role("listitem")
     expect(refused).to_have_text([re.compile(r"^trip/3\.jpg.*(image|photo)")])
     expect(cards(page)).to_have_count(9)
-    expect(cards(page).nth(6)).to_contain_text("trip/c/<b>&amp; #1?.jpg")
+    expect(cards(page).nth(6)).to_contain_text("c/<b>&amp; #1?.jpg")
     project = created.value.json()
     assert "detectors" not in created.value.request.post_data_json
     assert [entry["name"] for entry in project["classes"]] == ["truck", "car", "<b>bus"]
-    assert frame_names(api, project["id"]) == [f"trip/{name}" for name in good]
+    assert frame_names(api, project["id"]) == good
 
     write_photos(folder, ["1.jpg", "3.jpg"])
     drop(page, folder)
     expect(upload_status(page)).to_have_text("10 photos added, 9 already in the project")
+
+
+def test_a_folder_keeps_its_name_only_where_its_frames_need_it(page, api, tmp_path):
+    project = api.create_project(detectors=[])
+    names = ["monday/1.jpg", "tuesday/1.jpg", "tuesday/2.jpg", "old/1.jpg", "old/3.jpg"]
+    photos = write_photos(tmp_path, names)
+    api.push(project, [{"name": "old/1.jpg", "media": api.upload(photos[3].read_bytes())}])
+    open_project(page, project)
+    for folder, status in (
+        ("old", "1 photo added, 1 already in the project"),
+        ("monday", "1 photo added"),
+        ("tuesday", "2 photos added"),
+    ):
+        drop(page, tmp_path / folder)
+        expect(upload_status(page)).to_have_text(status)
+    assert frame_names(api, project) == [*names[3:], "1.jpg", *names[1:3]]
 
 
 def test_a_refused_model_is_named_and_the_form_is_kept(page, api):
@@ -116,7 +132,7 @@ def test_an_upload_waits_out_a_lost_connection_and_retries_what_failed(page, api
     expect(region(page, "Upload")).to_contain_text("set/2.jpgThe server answered 500.")
     button(page, "Retry 1 file").click()
     expect(upload_status(page)).to_have_text("3 photos added, 1 file not added")
-    assert frame_names(api, project) == ["set/1.jpg", "set/3.jpg", "set/2.jpg"]
+    assert frame_names(api, project) == ["1.jpg", "3.jpg", "2.jpg"]
 
 
 def test_a_stopped_upload_can_be_taken_up_and_a_taken_name_is_reported(page, api, tmp_path):

@@ -5,6 +5,7 @@ import {
   Group,
   Modal,
   SegmentedControl,
+  SimpleGrid,
   Stack,
   Text,
   TextInput,
@@ -18,18 +19,22 @@ import { aboutProject, finders, type Project } from "../common/queries";
 import { Refusal } from "../common/states";
 import { count } from "../common/text";
 import { chosen, dropped } from "../upload/pick";
-import { importFiles, labelFiles, type Picked } from "./importFiles";
+import { importFiles, isPhoto, usefulFiles, type Picked } from "./importFiles";
 import { ImportOutcome } from "./ImportOutcome";
 
 const FORMATS = {
-  image: { labels: "ASAM OpenLABEL.", detections: "ASAM OpenLABEL, with a score on each box." },
+  image: {
+    labels:
+      "COCO, YOLO, Pascal VOC, CVAT, Label Studio, LabelMe, BDD100K, MOT, KITTI or OpenLABEL.",
+    detections: "COCO results, YOLO, MOT or any other format that has scores.",
+  },
   lidar: {
     labels: "KITTI object or tracking, nuScenes, ASAM OpenLABEL or SUSTechPOINTS.",
     detections: "KITTI result files, as OpenPCDet writes them, or a nuScenes result file.",
   },
 };
 const EFFECTS = {
-  labels: "Their frames count as submitted, and teach the fusion.",
+  labels: "Their frames count as submitted.",
   detections: "They are fused with the other detectors’ boxes.",
 };
 
@@ -38,25 +43,44 @@ export function ImportDialog({ project, onClose }: { project: Project; onClose: 
   const [files, setFiles] = useState<Picked[]>();
   const [role, setRole] = useState<keyof typeof EFFECTS>("labels");
   const [detector, setDetector] = useState("");
-  const [within, setWithin] = useState("");
-  const [overwrite, setOverwrite] = useState(false);
+  const [texts, setTexts] = useState({ within: "", prefix: "" });
+  const [switches, setSwitches] = useState({ photos: true, teach: true, overwrite: false });
   const run = useMutation({
-    mutationFn: () =>
+    mutationFn: async (dry_run: boolean) =>
       importFiles(project.id, files ?? [], {
-        ...(role === "labels" ? { overwrite } : { detector }),
-        ...(within.trim() && { within: within.trim() }),
+        dry_run,
+        ...(role === "labels" ? switches : { detector, photos: switches.photos }),
+        within: texts.within.trim() || undefined,
+        prefix: texts.prefix.trim() || undefined,
       }),
     onSettled: () => void client.invalidateQueries({ queryKey: aboutProject(project.id) }),
   });
   const pick = (picked: Picked[]) => {
-    setFiles(labelFiles(picked));
+    setFiles(usefulFiles(picked, project.kind));
     run.reset();
   };
+  const toggle = (key: keyof typeof switches, label: string) => (
+    <Checkbox
+      label={label}
+      checked={switches[key]}
+      onChange={({ target }) => setSwitches({ ...switches, [key]: target.checked })}
+    />
+  );
+  const text = (key: keyof typeof texts) => ({
+    value: texts[key],
+    onChange: ({ target }: ChangeEvent<HTMLInputElement>) =>
+      setTexts({ ...texts, [key]: target.value }),
+  });
   const externals = finders(project).filter(({ kind }) => kind === "external");
   const ready = Boolean(files?.length && (role === "labels" || detector.trim()));
+  const action = (isDryRun: boolean) => ({
+    disabled: !ready || run.isPending,
+    loading: run.isPending && run.variables === isDryRun,
+    onClick: () => run.mutate(isDryRun),
+  });
   return (
     <Modal opened onClose={onClose} title={<b>Import</b>} size="lg">
-      <Stack>
+      <Stack gap="sm">
         <SegmentedControl
           aria-label="What the files hold"
           data={[
@@ -79,33 +103,45 @@ export function ImportDialog({ project, onClose }: { project: Project; onClose: 
             onChange={setDetector}
           />
         )}
-        <TextInput
-          label="Only within"
-          description="If several frames fit one file: a scene, or how the frames’ names begin"
-          placeholder="All frames"
-          value={within}
-          onChange={({ target }) => setWithin(target.value)}
-        />
-        {role === "labels" && (
-          <Checkbox
-            label="Replace the labels of frames that are already submitted"
-            checked={overwrite}
-            onChange={({ target }) => setOverwrite(target.checked)}
+        <SimpleGrid cols={2}>
+          <TextInput
+            label="Only within"
+            description="A scene, or how the frames’ names begin"
+            placeholder="All frames"
+            {...text("within")}
           />
-        )}
+          <TextInput
+            label="Prefix"
+            description="Keeps exports with the same names apart"
+            placeholder="Such as task-2/"
+            {...text("prefix")}
+          />
+        </SimpleGrid>
+        {project.kind === "image" && toggle("photos", "Add the photos among the files as frames")}
+        {role === "labels" && toggle("teach", "Let the fusion learn from these labels")}
+        {role === "labels" &&
+          toggle("overwrite", "Replace the labels of frames that are already submitted")}
         <Refusal error={run.error} />
-        <Group justify="end">
+        {run.data && <ImportOutcome report={run.data} />}
+        <Group justify="end" mt="xs">
           <Button variant="default" onClick={onClose}>
             Close
           </Button>
-          <Button disabled={!ready} loading={run.isPending} onClick={() => run.mutate()}>
-            Import
+          <Button variant="default" {...action(true)}>
+            Dry run
           </Button>
+          <Button {...action(false)}>Import</Button>
         </Group>
-        {run.data && <ImportOutcome report={run.data} />}
       </Stack>
     </Modal>
   );
+}
+
+function describe(files: Picked[]): string {
+  if (files.length === 1) return files[0]!.name;
+  const photos = files.filter(isPhoto).length;
+  const labels = count(files.length - photos, "label file");
+  return photos ? `${labels}, ${count(photos, "photo")}` : labels;
 }
 
 function Chooser({ files, onPick }: { files?: Picked[]; onPick: (files: Picked[]) => void }) {
@@ -125,7 +161,6 @@ function Chooser({ files, onPick }: { files?: Picked[]; onPick: (files: Picked[]
   useWindowEvent("dragenter", claim, { capture: true });
   useWindowEvent("dragover", claim, { capture: true });
   useWindowEvent("drop", claim, { capture: true });
-  const summary = files?.length === 1 ? files[0]!.name : count(files?.length ?? 0, "label file");
   return (
     <Group gap="sm">
       <Button
@@ -143,7 +178,7 @@ function Chooser({ files, onPick }: { files?: Picked[]; onPick: (files: Picked[]
         Choose a folder
       </Button>
       <Text size="sm" c={files ? undefined : "dimmed"} flex={1} truncate>
-        {files ? summary : "or drop them here, zipped or not"}
+        {files ? describe(files) : "or drop them here, zipped or not"}
       </Text>
       <input
         ref={fileInput}

@@ -7,15 +7,18 @@ import type { ImportReport } from "./importFiles";
 const MOST_LISTED = 100;
 
 export function ImportOutcome({ report }: { report: ImportReport }) {
-  const { format, imported, objects, unchanged, kept, unmatched, errors, notes } = report;
+  const { format, created, imported, objects, unchanged, kept, unmatched, errors, notes } = report;
+  const would = report.dry_run ? " would be" : "";
   return (
     <Stack gap="sm" role="status">
       <Text>
         {format}:{" "}
         {imported
-          ? `${count(imported, "frame")} imported, with ${count(objects, "box", "boxes")}.`
-          : "nothing was imported."}
+          ? `${count(imported, "frame")}${would} imported, with ${count(objects, "box", "boxes")}.`
+          : `nothing${would || " was"} imported.`}
+        {created > 0 && ` ${count(created, "photo")}${would} added.`}
         {unchanged > 0 && ` ${count(unchanged, "frame")} had these boxes already.`}
+        {report.dry_run && " Nothing has been changed yet."}
       </Text>
       <Named color="red" title="Not imported" entries={errors} />
       <Named color="yellow" title="Left as people had them" entries={kept} />

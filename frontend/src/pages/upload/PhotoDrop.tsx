@@ -19,9 +19,9 @@ const receiver = (onPhotos: Props["onPhotos"]) => (photos: Photo[]) => {
 
 const FORMATS = {
   image:
-    "JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF, and videos. Folder paths become part of the frames’ names.",
+    "JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF, and videos. Paths below a folder become the frames’ names.",
   lidar:
-    "KITTI or nuScenes .bin, PCD, PLY, LAS or LAZ. Cameras and poses come in with “fuselabel up FOLDER” or over REST.",
+    "KITTI or nuScenes .bin, PCD, PLY, LAS or LAZ. Cameras and poses come in with “fuselabel push FOLDER”.",
 };
 
 /** Says where to drop and offers the file dialogs. `WindowDrop` catches the drop itself. */

@@ -1,4 +1,5 @@
 import { api, ApiError, unwrap } from "../../api/client";
+import type { Server } from "./DroppedFolder";
 import { inNaturalOrder, objection, type Kind, type Photo } from "./pick";
 
 // A browser opens six connections to a server, and the editor needs some of them.
@@ -33,6 +34,8 @@ export interface UploadState {
 interface Entry extends Photo {
   /** Undefined until the file has been sent; null if that failed, or it was a video. */
   media?: string | null;
+  /** What the project calls it. */
+  place?: Pick<Photo, "name" | "scene">;
 }
 
 export const settled = (state: UploadState) =>
@@ -101,8 +104,8 @@ export class Upload {
     this.senders--;
   }
 
-  private async send(photo: Photo): Promise<string | null> {
-    const { name, file, rate } = photo;
+  private async send(photo: Entry): Promise<string | null> {
+    const { file, rate, folder } = photo;
     const cause = objection(photo, this.kind);
     if (cause) {
       this.failures.push({ ...photo, cause, retryable: false });
@@ -114,22 +117,39 @@ export class Upload {
       const content = await (rate ? file!.slice(0, 1) : file!).arrayBuffer().catch(() => {
         throw new Error("the file cannot be read; it may have been moved or changed");
       });
-      if (rate) {
-        await this.sendVideo(photo, rate);
-        return null;
-      }
-      const stored = await this.patiently((signal) =>
-        unwrap(api.POST("/api/media", { params: { query: { name } }, ...binary(content), signal })),
-      );
-      return stored.id;
+      const { name, scene } = folder ? await folder.place(photo, this.server) : photo;
+      photo.place = { name, scene };
+      if (!rate) return await this.store(photo.name, content);
+      await this.sendVideo(photo, name, rate);
+      return null;
     } catch (error) {
       this.fail(photo, error as Error);
       return null;
     }
   }
 
-  private async sendVideo(video: Photo, rate: number): Promise<void> {
-    const params = { path: { project_id: this.projectId }, query: { name: video.name, rate } };
+  private async store(name: string, content: ArrayBuffer | File): Promise<string> {
+    const stored = await this.patiently((signal) =>
+      unwrap(api.POST("/api/media", { params: { query: { name } }, ...binary(content), signal })),
+    );
+    return stored.id;
+  }
+
+  private readonly server: Server = {
+    framesNamed: async (names) => {
+      const params = { path: { project_id: this.projectId } };
+      const known = await this.patiently((signal) =>
+        unwrap(
+          api.POST("/api/projects/{project_id}/files/known", { params, body: { names }, signal }),
+        ),
+      );
+      return known.frames;
+    },
+    mediaOf: async ({ name, file }) => file && this.store(name, file).catch(() => null),
+  };
+
+  private async sendVideo(video: Photo, name: string, rate: number): Promise<void> {
+    const params = { path: { project_id: this.projectId }, query: { name, rate } };
     const { errors } = await this.patiently((signal) =>
       unwrap(
         api.POST("/api/projects/{project_id}/videos", { params, ...binary(video.file!), signal }),
@@ -162,7 +182,7 @@ export class Upload {
   private async push(batch: Entry[]): Promise<void> {
     if (!batch.length) return;
     const body = {
-      frames: batch.map(({ name, media, scene, index }) => ({ name, media: media!, scene, index })),
+      frames: batch.map(({ place, media, index }) => ({ ...place!, media: media!, index })),
     };
     const params = { path: { project_id: this.projectId } };
     try {
@@ -178,7 +198,9 @@ export class Upload {
       this.counts.added += created;
       this.counts.unchanged += unchanged;
       for (const { name, message } of errors) {
-        const photo = batch.findLast((entry) => entry.name.normalize() === name.normalize())!;
+        const photo = batch.findLast(
+          (entry) => entry.place!.name.normalize() === name.normalize(),
+        )!;
         this.failures.push({ ...photo, cause: message, retryable: false });
       }
     } catch (error) {

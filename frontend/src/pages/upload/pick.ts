@@ -1,10 +1,11 @@
 import type { Project } from "../common/queries";
+import type { DroppedFolder } from "./DroppedFolder";
 
 export type Kind = Project["kind"];
 
 /** A photo, a video or a scan. */
 export interface Photo {
-  /** Its path from the dropped folder down, which becomes the frame's name. */
+  /** Its path from the dropped folder down. */
   name: string;
   /** Null if it was listed but cannot be opened. */
   file: File | null;
@@ -13,6 +14,8 @@ export interface Photo {
   index?: number;
   /** For a video: how many of its frames to take a second. */
   rate?: number;
+  /** If it came in one folder, whose name its frame may do without. */
+  folder?: DroppedFolder;
 }
 
 const natural = new Intl.Collator("en", { numeric: true });

@@ -2,6 +2,7 @@
 
 import { create } from "zustand";
 
+import { DroppedFolder } from "./DroppedFolder";
 import { asScenes, isVideo, type Kind, type Photo } from "./pick";
 import { Upload, type UploadState } from "./Upload";
 
@@ -18,7 +19,9 @@ export const useInSequence = create(() => false);
 
 export const uploadTo = (projectId: number) => uploads.get(projectId);
 
-export function addPhotos({ id, kind }: { id: number; kind: Kind }, all: readonly Photo[]): void {
+export function addPhotos({ id, kind }: { id: number; kind: Kind }, given: readonly Photo[]): void {
+  const folder = DroppedFolder.of(given);
+  const all = given.map((photo) => ({ ...photo, folder }));
   const videos = kind === "image" ? all.filter(isVideo) : [];
   const others = videos.length ? all.filter((photo) => !isVideo(photo)) : all;
   useWaitingVideos.setState((waiting) => ({ [id]: [...(waiting[id] ?? []), ...videos] }));
