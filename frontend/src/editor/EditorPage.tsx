@@ -99,7 +99,7 @@ function Editor({ reviewing, userId, project, medium }: Props) {
         userId={userId}
         projectName={name}
         guidelines={guidelines}
-        mayRestore={role !== "annotator"}
+        mayReview={role !== "annotator"}
       />
     ),
     [session, medium, userId, name, guidelines, role],

@@ -42,7 +42,7 @@ export function HistoryPanel({ task, mayRestore }: { task: Task; mayRestore: boo
   const revisions = useInfiniteQuery(revisionsQuery(frame));
   const changes = useQuery(changesQuery(frame.id, shown, since));
   const restoring = useMutation({
-    mutationFn: () => session.changeOnServer((saved) => restore(saved, shown)),
+    mutationFn: () => session.changeOnServer((saved, draft) => restore(saved, draft, shown)),
   });
   const unsubmitted = useEditor(({ items }) => editsTo(task, items).length > 0);
   const listed = revisions.data?.pages.flatMap(({ items }) => items) ?? [];

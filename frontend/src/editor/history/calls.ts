@@ -4,7 +4,7 @@ import { infiniteQueryOptions, keepPreviousData, queryOptions } from "@tanstack/
 
 import { api, unwrap } from "../../api/client";
 import { deadline } from "../session/server";
-import type { Task } from "../session/wire";
+import type { SeenDraft, Task } from "../session/wire";
 
 export const revisionsQuery = ({ id: frame_id, revision }: Task["frame"]) =>
   infiniteQueryOptions({
@@ -30,8 +30,13 @@ export const changesQuery = (frame_id: number, number: number, since: number) =>
     gcTime: 0,
   });
 
-export function restore({ id: frame_id, revision }: Task["frame"], number: number) {
-  const options = { params: { path: { frame_id, number } }, body: { base_revision: revision } };
+export function restore(
+  { id: frame_id, revision }: Task["frame"],
+  draft: SeenDraft,
+  number: number,
+) {
+  const body = { base_revision: revision, ...draft };
+  const options = { params: { path: { frame_id, number } }, body };
   const path = "/api/frames/{frame_id}/revisions/{number}/restore";
   return unwrap(api.POST(path, { ...options, ...deadline() }));
 }

@@ -59,7 +59,7 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   }
 
   const resting = ({ id }: Item) => !state.hidden.has(id) && !state.selection.has(id);
-  const shown = inView(state.compared ?? [...state.items.filter(resting), ...openGhosts(state)]);
+  const shown = inView(state.compared ?? [...openGhosts(state), ...state.items.filter(resting)]);
   // The others step back while an object is being looked at.
   const focused = state.selection.size > 0 && !state.compared;
   pen.globalAlpha = focused ? 0.45 : 1;
@@ -69,7 +69,7 @@ export function drawRestingBoxes(pen: Pen, { state, view, stage }: Scene): void 
   if (!state.showLabels || focused) return;
 
   const plain = (shown.length > CROWD ? [] : shown)
-    .filter(({ item, box }) => !isNotable(state, item) && box.x2 - box.x1 >= 24)
+    .filter(({ item, box }) => !item.mark && !isNotable(state, item) && box.x2 - box.x1 >= 24)
     .sort((a, b) => area(b.box) - area(a.box));
   const placed: Rect[] = [];
   for (const [index, { item, box }] of [...notable, ...plain].entries()) {

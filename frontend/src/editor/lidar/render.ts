@@ -118,7 +118,7 @@ export function drawResting(pen: Pen, scene: Scene): void {
   const candidates = seenThrough(lens, lens.flat ? [] : offered);
   for (const seen of candidates) drawBox(pen, scene, seen, { dash: [2, 3], opacity: 0.7 });
   const ghosts = state.compared ? [] : openGhosts(state);
-  const shown = seenThrough(lens, [...restingItems(state), ...ghosts].filter(level));
+  const shown = seenThrough(lens, [...ghosts, ...restingItems(state)].filter(level));
   const opacity = !steppedBack ? 1 : role === "photo" ? 0.4 : 0.6;
   for (const seen of shown) drawBox(pen, scene, seen, { opacity });
   if (role !== "scene" && role !== "photo") return;
@@ -163,7 +163,7 @@ function drawTag(pen: Pen, scene: Scene, parts: readonly TagPart[], outline: Out
 function drawTags(pen: Pen, scene: Scene, shown: Seen[], notable: Seen[]): void {
   const sizeOf = ({ outline }: Seen) => area(outline.bounds);
   const plain = shown
-    .filter((seen) => !notable.includes(seen) && sizeOf(seen) >= 20 * 20)
+    .filter((seen) => !seen.item.mark && !notable.includes(seen) && sizeOf(seen) >= 20 * 20)
     .sort((a, b) => sizeOf(b) - sizeOf(a));
   const placed: Rect[] = [];
   for (const [index, seen] of [...notable, ...plain].entries()) {

@@ -178,12 +178,12 @@ export function setComment(store: EditorStore, id: string, text: string): void {
 
 /** Makes an object of what the review queue thinks is missing. */
 export function adoptGhost(store: EditorStore, ghost: Item): void {
-  add(store, "adding", [placed(store.getState(), { ...ghost, id: uuid(), mark: undefined })]);
+  add(store, "adding", [placed(store.getState(), { ...ghost, mark: undefined })]);
 }
 
-/** The places that review points at, but for those that have been given that very box. */
+/** The places that review points at, but for those that have been made objects. */
 export function openGhosts({ ghosts, items }: Pick<EditorState, "ghosts" | "items">): Item[] {
-  return ghosts.filter(({ shape }) => !items.some((item) => sameShape(item.shape, shape)));
+  return ghosts.length ? openCandidates({ candidates: ghosts, items }) : [];
 }
 
 export function openCandidates({ candidates, items }: Pick<EditorState, "candidates" | "items">) {

@@ -41,7 +41,7 @@ export function tagParts(state: EditorState, item: Item): TagPart[] {
   const [name, { color }] = [captionOf(state.classes, item), itemLook(state.classes, item)];
   if (item.mark) {
     const named = item.classId !== null || item.ignore ? [{ text: name, color: INK }] : [];
-    return item.mark.text ? [{ text: item.mark.text, color }, ...named] : named;
+    return item.mark.text ? [{ text: item.mark.text, color }, ...named] : [];
   }
   const text = `${name}${item.confirmed ? " ✓" : ""}${state.locked.has(item.id) ? " · locked" : ""}`;
   const reasons = openReasons(state, item).map(({ short }) => short);

@@ -9,6 +9,7 @@ import { select, WHOLE_FRAME, type EditorStore } from "../model/store";
 import type { Task } from "../session/wire";
 import { useCommands, useEditor, useSession } from "../ui/context";
 import { spotId } from "./concerns";
+import { isWarning } from "./doubts";
 import css from "./review.module.css";
 
 type Review = Schemas["ReviewOut"];
@@ -52,7 +53,8 @@ function Doubts({ review }: { review: NonNullable<Task["review"]> }) {
   const classes = useEditor((state) => state.classes);
   const unsent = useEditor((state) => state.comments.get(WHOLE_FRAME));
   const { annotator, doubts, may_approve } = review;
-  const count = doubts.length;
+  const count = doubts.filter(isWarning).length;
+  const drawn = doubts.length - count;
   return (
     <div>
       <h3>{annotator ? `Submitted by ${annotator.name}` : "Imported labels"}</h3>
@@ -60,6 +62,7 @@ function Doubts({ review }: { review: NonNullable<Task["review"]> }) {
         {count
           ? `${count} possible ${count === 1 ? "mistake" : "mistakes"}. Edit to fix, or comment and reject.`
           : "Nothing looks wrong to the detectors."}
+        {drawn > 0 && ` Tab also comes early to ${drawn} that no detector saw.`}
         {!may_approve && " Someone else must accept your own work."}
       </p>
       {openGhosts({ ghosts, items })

@@ -38,7 +38,7 @@ export abstract class FrameSource {
   /** Discards the task's draft, unless it has been replaced, and returns the frame as it is then. */
   async withoutDraft({ frame, draft }: Task): Promise<Task> {
     try {
-      if (draft) await this.server.discardDraft(frame.id, draft.version);
+      if (draft) await this.server.discardDraft(frame.id, { base_version: draft.version });
     } catch (error) {
       if (asApiError(error).status !== 409) throw error;
     }

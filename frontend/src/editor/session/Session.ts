@@ -15,7 +15,7 @@ import type { Server } from "./server";
 import { createSessionStore, SAVED, UNTOUCHED } from "./state";
 import { suggestClasses } from "./suggest";
 import { Versions } from "./Versions";
-import { contentOf, type Submission, type Task } from "./wire";
+import { contentOf, type SeenDraft, type Submission, type Task } from "./wire";
 import { Worklog } from "./Worklog";
 
 export interface Job {
@@ -53,7 +53,8 @@ export class Session {
     const { state, editor, activities } = this;
     this.projectId = projectId;
     this.local = new LocalDrafts(storage, userId, projectId);
-    this.worklog = new Worklog(storage, userId, projectId, editor);
+    const logKey = `fuselabel:${review ? "reviewing" : "labelling"}:${userId}:${projectId}`;
+    this.worklog = new Worklog(storage, logKey, editor);
     this.pictures = new Pictures(kind, server);
     this.frames = review
       ? new ReviewQueue(projectId, server, review.annotator)
@@ -207,11 +208,13 @@ export class Session {
   }
 
   /** Makes a call, which must be safe to repeat, that changes the saved frame; then reloads it. */
-  async changeOnServer<T>(call: (frame: Task["frame"]) => Promise<T>): Promise<T | undefined> {
+  async changeOnServer<T>(
+    call: (frame: Task["frame"], draft: SeenDraft) => Promise<T>,
+  ): Promise<T | undefined> {
     const frame = await this.saveFrame();
     let answer: Promise<T> | undefined;
     await this.activities.run("opening", async () => {
-      await (answer = this.activities.persist(() => call(frame)));
+      await (answer = this.activities.persist(() => call(frame, this.versions.lineage)));
       await this.reload(frame.id);
     });
     return answer;

@@ -7,7 +7,14 @@ import type { LocalDrafts } from "./localDrafts";
 import { asApiError } from "./retry";
 import type { Server } from "./server";
 import { SAVED, UNTOUCHED, type Conflict, type SessionStore } from "./state";
-import { contentOf, currentDraft, wireFromItem, type Submission, type Task } from "./wire";
+import {
+  contentOf,
+  currentDraft,
+  wireFromItem,
+  type SeenDraft,
+  type Submission,
+  type Task,
+} from "./wire";
 
 type Send = (body: Submission) => Promise<unknown>;
 
@@ -23,6 +30,10 @@ export class Versions {
     private readonly server: Server,
     private readonly local: LocalDrafts,
   ) {}
+
+  get lineage(): SeenDraft {
+    return this.saver?.lineage ?? {};
+  }
 
   /** Saves the edits from now on, as building on this task. */
   attach(task: Task): void {
@@ -77,8 +88,14 @@ export class Versions {
   }
 
   /** The same for a verdict that changes no label, and so has no version to defend. */
-  passVerdict(task: Task, send: Send): Promise<boolean> {
-    return this.deliver(task, send, () => this.saver?.resume());
+  async passVerdict(task: Task, send: Send): Promise<boolean> {
+    if (!(await this.deliver(task, send, () => this.saver?.resume()))) return false;
+    if (this.state.getState().save === UNTOUCHED) return true;
+    // The edits went as comments. Left as a draft, they would clash with the corrected frame.
+    await this.flush();
+    const discard = () => this.server.discardDraft(task.frame.id, this.lineage);
+    await this.activities.persist(discard).catch(() => undefined);
+    return true;
   }
 
   /** Ends the conflict, and returns the task that the version kept now builds on. */
@@ -107,7 +124,7 @@ export class Versions {
 
   private async deliver(task: Task, send: Send, onConflict: () => unknown): Promise<boolean> {
     const objects = this.editor.getState().items.map(wireFromItem);
-    const body = { base_revision: task.frame.revision, objects, ...this.saver?.lineage };
+    const body = { base_revision: task.frame.revision, objects, ...this.lineage };
     this.pause();
     try {
       await this.activities.persist(() => send(body));

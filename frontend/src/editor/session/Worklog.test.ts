@@ -14,7 +14,7 @@ function setUp(entries = new Map<string, string>(), userId = 1) {
   } as Storage;
   let now = 0;
   const store = storeWith([item("a"), item("b"), item("c")]);
-  const log = new Worklog(storage, userId, 1, store, () => now);
+  const log = new Worklog(storage, `worklog:${userId}`, store, () => now);
   log.open(frame);
   log.touch();
   return { log, store, entries, wait: (seconds: number) => (now += 1000 * seconds) };

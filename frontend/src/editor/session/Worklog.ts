@@ -9,6 +9,8 @@ const KEEP_EVERY_MS = 2_000;
 /** Besides those with comments, which are never dropped. */
 const KEPT_FRAMES = 100;
 
+type Frame = Pick<Task["frame"], "id" | "media">;
+
 interface Entry {
   readonly frameId: number;
   /** Tells this frame from one with the same id on a server that ran at this address before. */
@@ -23,8 +25,7 @@ interface Entry {
  * reviewer's unsent comments. The browser keeps it until the frame is handed in.
  */
 export class Worklog {
-  private readonly key: string;
-  private frame: Pick<Task["frame"], "id" | "media"> | null = null;
+  private frame: Frame | null = null;
   private ms = 0;
   private looks = new Map<string, number>();
   /** When the person last did something; null while the tab is hidden. */
@@ -35,23 +36,22 @@ export class Worklog {
 
   constructor(
     private readonly storage: Storage,
-    userId: number,
-    projectId: number,
+    private readonly key: string,
     private readonly editor: EditorStore,
     private readonly clock = () => performance.now(),
   ) {
-    this.key = `fuselabel:worklog:${userId}:${projectId}`;
     editor.subscribe(({ selection, comments }, before) => {
       if (selection !== before.selection && this.last !== null) this.count(before.selection);
-      if (comments !== before.comments) this.keep();
+      if (comments !== before.comments) this.keep([...comments]);
     });
   }
 
   /** Takes up the frame that the editor has just loaded, where it was left. */
-  open(frame: Pick<Task["frame"], "id" | "media">): void {
-    const kept = this.read().find((one) => one.frameId === frame.id && one.media === frame.media);
+  open(frame: Frame): void {
+    const kept = this.find(frame);
     if (kept?.comments.length) this.editor.setState({ comments: new Map(kept.comments) });
     this.frame = frame;
+    this.atRisk = false;
     this.ms = kept?.ms ?? 0;
     this.looks = new Map(kept?.lookedAt.map((id) => [id, LOOK_MS]));
     if (this.last !== null) this.last = this.clock();
@@ -99,15 +99,20 @@ export class Worklog {
     return [...this.looks].filter(([, ms]) => ms >= LOOK_MS).map(([id]) => id);
   }
 
-  private keep(): void {
+  /** Unless they were typed just now, the comments stay as they are: another tab may have more. */
+  private keep(typed?: Entry["comments"]): void {
     if (!this.frame) return;
     this.keptAt = this.clock();
     const { id: frameId, media } = this.frame;
-    const comments = [...this.editor.getState().comments];
+    const comments = typed ?? this.find(this.frame)?.comments ?? [];
     const entry = { frameId, media, ms: this.ms, lookedAt: this.lookedAt(), comments };
     const worthKeeping = (one: Entry, age: number) => age < KEPT_FRAMES || one.comments.length;
     const written = this.write([entry, ...this.others()].filter(worthKeeping));
-    this.atRisk = !written && comments.length > 0;
+    if (typed) this.atRisk = !written;
+  }
+
+  private find({ id, media }: Frame): Entry | undefined {
+    return this.read().find((one) => one.frameId === id && one.media === media);
   }
 
   private others(): Entry[] {

@@ -1,7 +1,7 @@
 /** Every request that the editor makes about a frame. */
 
 import { api, unwrap, type Schemas } from "../../api/client";
-import type { DraftRequest, Task } from "./wire";
+import type { DraftRequest, SeenDraft, Task } from "./wire";
 
 const headers: Record<string, string> = {};
 
@@ -31,8 +31,8 @@ export const server = {
   skip: (id: number) => unwrap(api.POST("/api/frames/{frame_id}/skip", about(id))),
   saveDraft: (id: number, body: DraftRequest) =>
     unwrap(api.PUT("/api/frames/{frame_id}/draft", { ...about(id), body })),
-  discardDraft(frame_id: number, base_version: number) {
-    const params = { path: { frame_id }, query: { base_version } };
+  discardDraft(frame_id: number, query: SeenDraft) {
+    const params = { path: { frame_id }, query };
     return unwrap(api.DELETE("/api/frames/{frame_id}/draft", { params, ...deadline() }));
   },
   submit: (id: number, body: Schemas["Submission"]) =>

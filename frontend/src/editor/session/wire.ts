@@ -8,6 +8,7 @@ import { concernsOf } from "../review/concerns";
 
 export type Task = Schemas["Task"] & Partial<Pick<Schemas["ReviewTask"], "review" | "cursor">>;
 export type Submission = Schemas["Submission"];
+export type SeenDraft = Pick<Submission, "base_version" | "writer">;
 export type DraftRequest = Schemas["DraftIn"];
 type WireObject = DraftRequest["objects"][number];
 type TaskObject = Task["objects"][number];

@@ -1,7 +1,7 @@
 import { Button, Modal, Text } from "@mantine/core";
 import { useLocalStorage } from "@mantine/hooks";
-import { v5 as uuidOf, NIL } from "uuid";
 import { useMemo } from "react";
+import { NIL, v5 as uuidOf } from "uuid";
 
 import { Banner } from "./Banners";
 import { useCommands } from "./context";

@@ -4,7 +4,6 @@ import {
   IconBook2,
   IconFocusCentered,
   IconGhost2,
-  IconHistory,
   IconKeyboard,
   IconMaximize,
   IconPointer,
@@ -12,6 +11,7 @@ import {
   IconSquarePlus2,
   IconTag,
   IconTexture,
+  IconVersions,
 } from "@tabler/icons-react";
 
 import { COMMANDS, type Command } from "../keys";
@@ -54,7 +54,7 @@ export function ToolRail() {
       <RailButton command={commands.closeUp} icon={IconFocusCentered} />
       <RailButton command={commands.fit} icon={IconMaximize} />
       <span className={css.spacer} />
-      <RailButton command={commands.history} icon={IconHistory} disabled={!submitted} />
+      <RailButton command={commands.history} icon={IconVersions} disabled={!submitted} />
       <RailButton command={commands.guidelines} icon={IconBook2} />
       <RailButton command={commands.help} icon={IconKeyboard} />
     </nav>

@@ -25,7 +25,13 @@ import { Keys } from "./Keys";
 import { progressQuery } from "./queries";
 import { useAfterFrameChange } from "./useAfterFrameChange";
 
-export function TopBar({ projectName, inHistory }: { projectName: string; inHistory: boolean }) {
+interface Props {
+  projectName: string;
+  inHistory: boolean;
+  mayReview: boolean;
+}
+
+export function TopBar({ projectName, inHistory, mayReview }: Props) {
   const { projectId, reviewing } = useCommands().session;
   return (
     <header className={css.topBar}>
@@ -37,6 +43,7 @@ export function TopBar({ projectName, inHistory }: { projectName: string; inHist
         {projectName}
       </Link>
       <FrameName />
+      {mayReview && !reviewing && <ReviewLink />}
       <span className={css.spacer} />
       <SaveIndicator />
       <ProjectProgress />
@@ -62,6 +69,17 @@ function FrameName() {
       {!played && frame.revision > 0 && <SubmittedBadge frame={frame} />}
       {!played && frame.status === "skipped" && <span className={css.badge}>Skipped</span>}
     </>
+  );
+}
+
+function ReviewLink() {
+  const frame = useSession((state) => state.task?.frame);
+  if (!frame?.revision) return null;
+  const to = `/projects/${frame.project_id}/reviewing/${frame.id}`;
+  return (
+    <Button component={Link} to={to} size="compact-xs" variant="subtle" ml={6} flex="none">
+      Review it
+    </Button>
   );
 }
 

@@ -47,10 +47,10 @@ interface Props {
   userId: number;
   projectName: string;
   guidelines: string;
-  mayRestore: boolean;
+  mayReview: boolean;
 }
 
-export function Workspace({ session, medium, userId, projectName, guidelines, mayRestore }: Props) {
+export function Workspace({ session, medium, userId, projectName, guidelines, mayReview }: Props) {
   const [stage, setStage] = useState<Stage | null>(null);
   const [overlay, showOverlay] = useState<Overlay | null>(null);
   const scene = useMemo(() => new SceneControl(session), [session]);
@@ -80,7 +80,7 @@ export function Workspace({ session, medium, userId, projectName, guidelines, ma
   return (
     <EditorContext value={context}>
       <div className={css.editor} onMouseDown={keepKeysForEditor} onClick={releaseTickBox}>
-        <TopBar projectName={projectName} inHistory={inHistory} />
+        <TopBar projectName={projectName} inHistory={inHistory} mayReview={mayReview} />
         {hasFrame ? (
           <div className={css.body}>
             <ToolRail />
@@ -96,7 +96,7 @@ export function Workspace({ session, medium, userId, projectName, guidelines, ma
               </div>
             </main>
             {inHistory && task ? (
-              <HistoryPanel task={task} mayRestore={mayRestore} />
+              <HistoryPanel task={task} mayRestore={mayReview} />
             ) : (
               <aside className={panel.panel} inert={watching}>
                 <ReviewPanel />

@@ -17,6 +17,7 @@ const STATUSES = {
   Started: "#8f86ff",
   Skipped: "#da77f2",
   Submitted: "#20c997",
+  Rejected: "#ff6b6b",
 };
 // prettier-ignore
 const HUES = [

@@ -39,11 +39,11 @@ export function AssignDialog({ ticked, onAssigned, onClose }: Props) {
   const scenes = [...new Set(ticked.values())].filter((scene) => scene !== null);
   const choices: Record<string, [string, Work] | false> = {
     ticked: ticked.size > 0 && [
-      `The ${count(ticked.size, "ticked frame")}`,
+      count(ticked.size, "ticked frame"),
       { frame_ids: [...ticked.keys()] },
     ],
     "ticked scenes": scenes.length > 0 && [
-      `The ${count(scenes.length, "whole scene")} of the ticked frames`,
+      `The whole scenes of the ticked frames (${scenes.length})`,
       { scenes },
     ],
     frames: ["The next unassigned frames of the queue", { count: Number(amount) }],
@@ -55,7 +55,7 @@ export function AssignDialog({ ticked, onAssigned, onClose }: Props) {
   for (const { user, waiting, rejected } of workloads) {
     const left = waiting + rejected;
     choices[`from ${user.id}`] = left > 0 && [
-      `The ${count(left, "frame")} that ${user.name} has left`,
+      `What ${user.name} has left (${count(left, "frame")})`,
       { from_user_id: user.id },
     ];
   }

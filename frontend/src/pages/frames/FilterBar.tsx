@@ -89,7 +89,7 @@ function AssigneeFilter() {
   const me = useUser().id;
   const [{ assigned_to }, update] = useFilters();
   const others = members.filter(({ id }) => id !== me);
-  if (!others.length && !assigned_to) return null;
+  if (!members.length && !assigned_to) return null;
   return (
     <NativeSelect
       aria-label="Assigned to"

@@ -19,8 +19,7 @@ export function Workloads() {
   return (
     <details className={`${common.panel} ${css.workloads}`}>
       <summary>
-        <b>Who has what</b> {count(left, "assigned frame")} left to do, among{" "}
-        {count(loads.length, "person", "people")}
+        <b>Who has what</b> {count(left, "assigned frame")} left to do
       </summary>
       <Table
         mt="xs"

@@ -109,7 +109,7 @@ export function ReviewPage() {
 
 function Row({ frame, to }: { frame: Schemas["WaitingFrame"]; to: string }) {
   const { name, media, annotator, revision, suspicion } = frame;
-  const reasons = Object.entries(frame.reasons ?? {}) as [Schemas["Reason"], number][];
+  const reasons = Object.entries(frame.reasons) as [Schemas["Reason"], number][];
   return (
     <div role="listitem">
       <Link to={to} className={css.row}>
@@ -125,7 +125,15 @@ function Row({ frame, to }: { frame: Schemas["WaitingFrame"]; to: string }) {
         </div>
         <Group gap={6}>
           {reasons.map(([reason, times]) => (
-            <Badge key={reason} color="amber" variant="light" tt="none" fz="xs" radius="sm">
+            <Badge
+              key={reason}
+              color={reason === "unsupported" ? "gray" : "amber"}
+              variant="light"
+              tt="none"
+              fw={500}
+              fz="xs"
+              radius="sm"
+            >
               {DOUBTS[reason].long} {times > 1 && `× ${times}`}
             </Badge>
           ))}
