@@ -56,7 +56,7 @@ class Trial:
         blocks = np.arange(len(examples)) * BLOCKS // len(examples)
         sides = [np.flatnonzero(blocks % 2 == side) for side in (0, 1)]
         self._blocks = blocks[np.concatenate(sides)]
-        self._halves = [[examples[row] for row in side] for side in sides]
+        self._halves = [[examples[row] for row in side.tolist()] for side in sides]
         answers = [pool_answers([correction for _, correction in h], bank) for h in self._halves]
         proposed = self._propose(bank)
         self._truths = [
@@ -159,4 +159,5 @@ def _loose_share(shown: Shown | None, answers: Answers) -> float:
     if shown is None:
         return 0.0
     objects, fits = claim_objects(*shown, 1, answers)
-    return np.count_nonzero(~fits[objects >= 0]) / max(np.count_nonzero(objects >= 0), 1)
+    loose = ~fits[objects >= 0]
+    return float(loose.mean()) if len(loose) else 0.0

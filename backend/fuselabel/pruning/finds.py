@@ -43,7 +43,7 @@ class Finds:
         def likeness(other: int) -> float:
             own, theirs = self._found[detector_id], self._found[other]
             either = (own | theirs) & self._asked[detector_id]
-            return np.count_nonzero(own & theirs) / max(np.count_nonzero(either), 1)
+            return float((own & theirs)[either].mean()) if either.any() else 0.0
 
         best = max(sorted(among), key=likeness, default=None)
         return best if best is not None and likeness(best) > 1 / 2 else None

@@ -46,7 +46,7 @@ def announce_ready_pushes(database: Database) -> None:
     )
     counts = select(func.count(), func.count(Frame.error), func.count().filter(is_detecting))
     with database.read() as session:
-        pushes = session.execute(ready).mappings().all()
+        pushes = [row._asdict() for row in session.execute(ready)]
     for push in pushes:
         project_id, first, last = push.values()
         with database.read() as session:

@@ -29,9 +29,9 @@ def due_webhooks(session: Session) -> list[int]:
 
 
 def seconds_to_next_send(session: Session, *, project_id: int) -> float | None:
-    return session.scalar(
-        select(func.min(_NEXT_SEND) - now()).where(Webhook.project_id == project_id)
-    )
+    query = select(func.min(_NEXT_SEND) - now()).where(Webhook.project_id == project_id)
+    seconds: float | None = session.scalar(query)
+    return seconds
 
 
 def claim(session: Session, *, webhook_id: int) -> tuple[Webhook, Delivery] | None:

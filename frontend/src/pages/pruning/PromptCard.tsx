@@ -1,7 +1,7 @@
 import { Badge, Button, Group, SimpleGrid, Text } from "@mantine/core";
 
 import { Figure, Panel, Tags } from "../common/parts";
-import { useProject } from "../common/queries";
+import { finders, isInUse, useProject } from "../common/queries";
 import { Refusal } from "../common/states";
 import { count, day, duration, number, percent } from "../common/text";
 import { perFrame, signedPercent, SNOOZE_DAYS, useAnswer, type Prompt } from "./queries";
@@ -16,6 +16,8 @@ export function PromptCard({ prompt }: { prompt: Prompt }) {
     disabled: answer.isPending,
     onClick: () => answer.mutate(action),
   });
+  const bank = finders(project).filter(isInUse);
+  const withoutTwin = project.fusion.method === "vote" ? "One vote fewer" : "About the same";
   const answered = prompt.snoozed_until ? `Snoozed until ${day(prompt.snoozed_until)}` : state;
   return (
     <Panel
@@ -36,7 +38,7 @@ export function PromptCard({ prompt }: { prompt: Prompt }) {
         />
         <Figure
           label="Correction time without it"
-          value={effort_change ? signedPercent(effort_change.estimate) : "The same"}
+          value={effort_change ? signedPercent(effort_change.estimate) : withoutTwin}
         />
         <Figure
           label={`Frames checked, with ${count(prompt.objects, "object")}`}
@@ -44,7 +46,11 @@ export function PromptCard({ prompt }: { prompt: Prompt }) {
         />
         <Figure
           label="Compute saved"
-          value={seconds_per_frame === null ? "Its runs" : `${perFrame(seconds_per_frame)} a frame`}
+          value={
+            seconds_per_frame === null
+              ? `1 of ${count(bank.length, "detector")}`
+              : `${perFrame(seconds_per_frame)} a frame`
+          }
         />
       </SimpleGrid>
       {only_it_found.length ? (
