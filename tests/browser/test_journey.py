@@ -61,7 +61,7 @@ def test_upload_detect_correct_learn_export(context, live, api):
         assert {(0, 0), (1, 1)} <= cells
     assert any(row["truths"][0]["class_id"] is None for row in insights["bks"])
     assert all(pair["both"] >= 2 for pair in insights["diversity"])
-    page.goto("/projects/1/insights")
+    page.goto("/projects/1/insights?view=detectors")
     expect(page.get_by_role("table").first).to_be_visible()
     expect(page.get_by_role("rowheader", name="cup").first).to_be_visible()
 

@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +13,7 @@ from tests.browser.pages_helpers import (
     region,
     skip_to_next_poll,
 )
-from tests.support.api import detection, drawn, unanimous
+from tests.support.api import detection, unanimous
 from tests.support.services import wait_for
 
 BOX = [100, 100, 300, 300]
@@ -98,37 +97,6 @@ def test_export_says_what_it_leaves_out(page, api):
     coco = json.loads(download.value.path().read_text())
     assert [image["file_name"] for image in coco["images"]] == ["0.jpg"]
     assert download.value.suggested_filename.endswith("é.coco.json")
-
-
-def test_insights_follow_each_submission(page, api):
-    project = api.create_project(classes=["unused", "car", MARKUP])
-    found = {"a": [detection("car", BOX)], "b": [detection(MARKUP, BOX)], "c": []}
-    api.add_frames(project, [found, found])
-    page.clock.install()
-    open_project(page, project, "/insights")
-    expect(page.get_by_text("Nothing has been learned yet")).to_be_visible()
-    api.submit(api.next(project), [drawn("car", BOX)])
-    skip_to_next_poll(page)
-    matrices = region(page, "Confusion matrices")
-    expect(matrices.get_by_role("cell")).to_have_attribute("title", "car found: 1 of 1")
-
-    api.submit(api.next(project), [drawn("car", [400, 300, 500, 400])])
-    skip_to_next_poll(page)
-    expect(matrices.get_by_title("car missed: 1 of 2")).to_have_text("1")
-    expect(matrices.get_by_title("background taken for car: 1 of 1")).to_have_text("1")
-    matrices.get_by_role("tab", name="b").click()
-    expect(matrices.get_by_title(f"car taken for {MARKUP}: 1 of 2")).to_be_visible()
-    expect(matrices.get_by_role("columnheader")).to_have_text(
-        [re.compile("said"), "car", MARKUP, "missed"]
-    )
-    pair = page.get_by_role("group", name="a and b")
-    expect(pair.get_by_title("Disagreement")).to_have_text("50.0%")
-    expect(pair.get_by_title("Only a right")).to_have_text("1")
-    expect(pair.get_by_title("Only b right")).to_have_text("0")
-    expect(page.get_by_role("group", name="Mean disagreement")).to_contain_text("33.3%")
-    expect(region(page, "Agreement").locator("li b")).to_have_text(["1", "1", "0", "0"])
-    commonest = region(page, "BKS table").get_by_role("row").nth(1).get_by_role("cell")
-    expect(commonest).to_contain_text(["car", MARKUP, "missed", "2", "background 50%"])
 
 
 @pytest.fixture

@@ -1,19 +1,27 @@
+import runpy
+
 import numpy as np
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from sqlalchemy import delete, select, update
 
 from fuselabel.fusion import Correction
 from fuselabel.metrics.corrections import Verdict, count, judge, total
+from fuselabel.server.database.connection import MIGRATIONS
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.insights import accuracy, tasks
 from fuselabel.server.insights.layout import period_of
 from fuselabel.server.insights.models import FrameScore, Scoreboard, ScoreReport, ScoreSums
+from fuselabel.server.jobs.models import Job, JobKind
 from fuselabel.server.labelling.models import Proposal
+from fuselabel.server.learning.models import Lesson
 from tests.support.api import CLASSES, as_proposed, detection, drawn, unanimous
 from tests.support.coco_reference import evaluate, xywh
 from tests.support.datasets import on_sqlite
 
 BOX, OTHER, THIRD = [10, 10, 110, 110], [200, 10, 300, 110], [400, 10, 500, 110]
+SCORE_TABLES = (FrameScore, Scoreboard, ScoreReport, ScoreSums)
 KINDS = ("objects", "correct", "missed", "loose", "wrong_class", "false")
 
 
@@ -147,6 +155,8 @@ def test_what_was_scored_step_by_step_equals_a_rebuild(
     history = [scores(project)]
 
     def changed():
+        # Twice, as a recount queues the scoring with a delay.
+        run_fusion_jobs()
         run_fusion_jobs()
         history.append(api.get(f"/projects/{project}/insights/scores"))
         return history[-1]["current"] and history[-1] != history[-2]
@@ -161,7 +171,7 @@ def test_what_was_scored_step_by_step_equals_a_rebuild(
     media = api.open(ids[2])["frame"]["media"]
     api.push(project, [{"name": "2.jpg", "media": media, "detections": {"c": late}}])
     assert changed()
-    api.patch(f"/projects/{project}/detectors/0", {"class_map": {"car": "truck"}})
+    api.patch(f"/projects/{project}/detectors/0", {"class_map": [2, 1, 2]})
     assert changed()
     api.patch(f"/projects/{project}/classes/1", {"archived": True})
     assert changed()
@@ -174,7 +184,7 @@ def test_what_was_scored_step_by_step_equals_a_rebuild(
     stepwise = everything()
     assert stepwise[0]["sources"]["shown"] == 12
     with server.database.write() as session:
-        for table in (FrameScore, Scoreboard, ScoreReport, ScoreSums):
+        for table in SCORE_TABLES:
             session.execute(delete(table))
     monkeypatch.undo()
     scores(project)
@@ -311,6 +321,43 @@ def test_the_whole_bks_table_can_be_paged_and_filtered(api):
     assert browse(class_id=3, disagreeing=True)["total"] == 30
     rates = {"class_id": 0, "precision": 1 / 16, "recall": 1 / 16}
     assert insights["detectors"][1]["classes"][0] == rates
+
+
+def test_an_upgrade_scores_old_frames_in_the_order_they_were_checked(
+    api, server, project, scores, run_fusion_jobs
+):
+    ids = api.add_frames(project, [unanimous(detection("car", BOX))] * 16)
+    for place, frame_id in enumerate(reversed(ids)):
+        api.submit(
+            api.open(frame_id), [drawn("car", box) for box in [BOX, OTHER][: 1 + place // 10]]
+        )
+    expected = scores(project)
+    with server.database.write() as session:
+        session.execute(delete(Job))
+        session.execute(update(Lesson).values(version=0))
+        for model in SCORE_TABLES:
+            model.__table__.drop(session.connection())
+        with Operations.context(MigrationContext.configure(session.connection())):
+            runpy.run_path(MIGRATIONS / "versions" / "0009_add_scores.py")["upgrade"]()
+    assert not api.get(f"/projects/{project}/insights/scores")["current"]
+    run_fusion_jobs()
+    assert api.get(f"/projects/{project}/insights/scores") == expected
+
+
+@on_sqlite
+def test_a_large_window_rests_and_then_catches_up(api, project, scores, server, monkeypatch):
+    monkeypatch.setattr(tasks, "LARGE_WINDOW_BOXES", 0)
+    monkeypatch.setattr(tasks, "REST_SECONDS", 600)
+    api.add_frames(project, [unanimous(detection("car", BOX))] * 2)
+    for _ in range(2):
+        api.submit(api.next(project))
+        with server.database.write() as session:
+            session.execute(delete(Job))
+        assert scores(project)["accuracy"]["frames"] == 1
+    with server.database.write() as session:
+        assert session.scalar(select(Job).filter_by(kind=JobKind.SCORE))
+        session.execute(update(ScoreReport).values(due_at=0))
+    assert scores(project)["accuracy"]["frames"] == 2
 
 
 def test_periods_follow_each_other_and_stay_few():

@@ -107,7 +107,7 @@ def judge(boxes: Floats, labels: Ints, truth: Labelled, became: Ints | None = No
     all others, unless the box was moved off its object.
     """
     became = np.full(len(boxes), -1) if became is None else became
-    own, true = (np.require(column, np.int64, ["C", "W"]) for column in (labels, truth.labels))
+    own, true = np.array(labels, np.int64), np.array(truth.labels, np.int64)
     objects, regions = as_boxes(truth.boxes), as_boxes(truth.ignored)
     pairs = weigh_pairs(as_boxes(boxes), own, became, objects, true, regions)
     return judge_first(pairs, len(boxes), len(objects))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from fuselabel.fusion import Correction
 from fuselabel.fusion.learned.answers import pool_answers
 from fuselabel.geometry import RECTANGLE, Ints
 from fuselabel.metrics import coco, nuscenes
@@ -18,7 +19,7 @@ from fuselabel.metrics.shares import Sample
 from fuselabel.metrics.sums import COLUMN_SHIFT, cell
 from fuselabel.server.insights import layout
 from fuselabel.server.insights.layout import Source, Table, Work
-from fuselabel.server.insights.records import Record, ShownBox, Truth, to_truth
+from fuselabel.server.insights.records import Record, ShownBox, stack_boxes
 from fuselabel.server.labelling.models import RevisionKind
 from fuselabel.server.projects.setup import Setup
 from fuselabel.server.review.models import Verdict
@@ -63,7 +64,7 @@ def count_frames(records: Sequence[Record], setup: Setup, began_at: float) -> li
         if record.proposed is not None:
             _count_proposal(entries, record, record.proposed, setup)
         if matched[place]:
-            labels = record.truth.correction.labels.astype(LABEL_TYPE)
+            labels = record.truth.labels.astype(LABEL_TYPE)
             matches = Matches(labels.tobytes(), matched[place])
         own = np.array(entries.flat, np.int64).reshape(-1, 2)
         shares.append(Share(np.concatenate([own, *alone[place]]), matches))
@@ -74,7 +75,7 @@ def _judge_detectors(
     records: Sequence[Record], setup: Setup
 ) -> tuple[dict[int, list[Ints]], dict[int, dict[int, bytes]]]:
     """By place in `records`: entries for each detector alone, and its records for mAP."""
-    answers = pool_answers([record.truth.correction for record in records], setup.bank)
+    answers = pool_answers([record.truth for record in records], setup.bank)
     shown = np.array([record.source == Source.SHOWN for record in records])
     match = coco.match if setup.box_length == RECTANGLE else nuscenes.match
     alone: dict[int, list[Ints]] = defaultdict(list)
@@ -110,7 +111,7 @@ def _count_work(entries: _Entries, record: Record) -> None:
         person, seconds = saved.user_id, saved.active_seconds
         timed, milliseconds = seconds is not None, round(1000 * (seconds or 0))
         # A second submission of a frame is mostly the same objects again.
-        objects = sum(not entry["ignore"] for entry in saved.objects) * (person not in people)
+        objects = len(saved.object_ids) * (person not in people)
         entries.add(
             Table.PEOPLE, person, Work(person not in people, 1, objects, timed, milliseconds)
         )
@@ -127,10 +128,8 @@ def _count_work(entries: _Entries, record: Record) -> None:
 
 def _count_labels(entries: _Entries, record: Record, began_at: float) -> None:
     entries.add(Table.FRAMES, record.source, [1])
-    objects = record.revisions[-1].objects
-    for label, amount in Counter(entry["class_id"] for entry in objects).items():
-        if label is not None:
-            entries.add(Table.CLASSES, label, [amount])
+    for label, amount in Counter(record.revisions[-1].truth.labels.tolist()).items():
+        entries.add(Table.CLASSES, label, [amount])
     checked_at = record.revisions[0].created_at
     step = 1 if checked_at - began_at < layout.DAY else 60
     entries.add(Table.CHECKED, 0, [1], int(checked_at // 60 // step * step))
@@ -142,32 +141,30 @@ def _count_proposal(
     entries: _Entries, record: Record, proposed: list[ShownBox], setup: Setup
 ) -> None:
     # Agreement is with what the annotator submitted; effort includes what others mended later.
-    edited = len(record.revisions) > 1
-    first = to_truth(record.revisions[0].objects, setup) if edited else record.truth
-    judgement = _judge(proposed, first, setup)
+    first, last = record.revisions[0], record.revisions[-1]
+    judgement = _judge(proposed, first.truth, first.object_ids, setup)
     verdicts = judgement.verdicts.tolist()
     if boxes := len(verdicts) - verdicts.count(IGNORED):
         entries.add(Table.AGREEMENT, record.blind, Sample.of_frame(boxes, verdicts.count(CORRECT)))
     if not record.checked or record.source != Source.SHOWN:
         return
-    if edited:
-        judgement = _judge(proposed, record.truth, setup)
+    if last is not first:
+        judgement = _judge(proposed, record.truth, last.object_ids, setup)
     flagged = np.array([bool(box.flags) for box in proposed], bool)
-    outcome = count(judgement, record.truth.correction, flagged)
+    outcome = count(judgement, record.truth, flagged)
     entries.add(Table.SHOWN, 0, [1, *outcome])
     for detector in record.detections:
         entries.add(Table.RAN, detector, [1, outcome.objects])
     _count_doubts(entries, proposed, judgement.verdicts.tolist())
 
 
-def _judge(proposed: list[ShownBox], truth: Truth, setup: Setup) -> Judgement:
-    rows = {object_id: row for row, object_id in enumerate(truth.ids)}
-    return judge(
-        np.array([box.box for box in proposed], float).reshape(-1, setup.box_length),
-        np.array([box.class_id for box in proposed], np.int64),
-        truth.correction,
-        np.array([rows.get(box.id, -1) for box in proposed], np.int64),
-    )
+def _judge(
+    proposed: list[ShownBox], truth: Correction, object_ids: Sequence[str], setup: Setup
+) -> Judgement:
+    rows = {object_id: row for row, object_id in enumerate(object_ids)}
+    labels = np.array([box.class_id for box in proposed], np.int64)
+    became = np.array([rows.get(box.id, -1) for box in proposed], np.int64)
+    return judge(stack_boxes(proposed, setup), labels, truth, became)
 
 
 def _count_doubts(entries: _Entries, proposed: list[ShownBox], verdicts: list[int]) -> None:

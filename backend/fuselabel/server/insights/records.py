@@ -3,35 +3,45 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import LargeBinary, Select, select, type_coerce
-from sqlalchemy.orm import Session, load_only
+import numpy as np
+from sqlalchemy import ColumnElement, LargeBinary, Select, select, type_coerce
+from sqlalchemy.orm import InstrumentedAttribute, Session, load_only
 
 from fuselabel import fusion
+from fuselabel.geometry import Floats
 from fuselabel.server.detectors.evidence import load_raw_evidence
 from fuselabel.server.detectors.models import RawDetections
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.imports.teaching import as_taught
 from fuselabel.server.insights.layout import Source
-from fuselabel.server.labelling.models import Proposal, Revision, RevisionKind, StoredObject
-from fuselabel.server.learning.examples import to_correction
+from fuselabel.server.labelling.models import Proposal, Revision, RevisionKind
 from fuselabel.server.projects.setup import Setup
 from fuselabel.server.review.models import Review, Verdict
 
 
-class ShownBox(msgspec.Struct, gc=False):
-    """The part of a proposed object that is scored. The rest is skipped, which is much quicker."""
-
+# Decoding only these fields, into objects that the garbage collector skips, is much quicker.
+class _Box(msgspec.Struct, gc=False):
     id: str
+    box: tuple[float, ...]
+
+
+class ShownBox(_Box):
     class_id: int
-    box: list[float]
-    flags: list[str]
+    flags: tuple[str, ...]
     confidence: float | None
 
 
+class _StoredBox(_Box):
+    class_id: int | None
+    """None for an ignore region."""
+
+
 _SHOWN = msgspec.msgpack.Decoder(list[ShownBox])
+_STORED = msgspec.msgpack.Decoder(list[_StoredBox])
 
 
 class Saved(NamedTuple):
@@ -40,12 +50,8 @@ class Saved(NamedTuple):
     user_id: int
     created_at: float
     active_seconds: float | None
-    objects: list[StoredObject]
-
-
-class Truth(NamedTuple):
-    correction: fusion.Correction
-    ids: list[str]
+    truth: fusion.Correction
+    object_ids: tuple[str, ...]
 
 
 @dataclass
@@ -61,7 +67,8 @@ class Record:
     blind: bool
     detections: dict[int, fusion.Detections]
     timings: list[tuple[int, float]]
-    truth: Truth
+    truth: fusion.Correction
+    """The last revision's, less what imported labels say nothing about."""
 
     @property
     def source(self) -> Source:
@@ -72,22 +79,19 @@ class Record:
         return Source.BLIND if self.blind else Source.SHOWN
 
 
-def to_truth(objects: Sequence[StoredObject], setup: Setup) -> Truth:
-    """An object of an archived class is neither one to find nor background: an ignore region."""
-    active = setup.bank.class_set
-    objects = [o if o["class_id"] in active else {**o, "ignore": True} for o in objects]
-    ids = [entry["id"] for entry in objects if not entry["ignore"]]
-    return Truth(to_correction(objects, setup.box_length), ids)
+def stack_boxes(objects: Sequence[_Box], setup: Setup) -> Floats:
+    numbers = chain.from_iterable([entry.box for entry in objects])
+    return np.fromiter(numbers, float).reshape(-1, setup.box_length)
 
 
 def load_records(session: Session, *, setup: Setup, frame_ids: Sequence[int]) -> list[Record]:
     """In the order in which they were first checked."""
     needed = load_only(Frame.width, Frame.height, Frame.revision, Frame.status)
     frames = session.scalars(select(Frame).options(needed).where(Frame.id.in_(frame_ids))).all()
-    revisions = _revisions(session, frame_ids)
+    revisions = _revisions(session, setup, frame_ids)
     proposals = _by_frame(
         session,
-        select(Proposal.frame_id, type_coerce(Proposal.shown, LargeBinary), Proposal.blind).where(
+        select(Proposal.frame_id, _undecoded(Proposal.shown), Proposal.blind).where(
             Proposal.frame_id.in_(frame_ids)
         ),
     )
@@ -104,8 +108,7 @@ def load_records(session: Session, *, setup: Setup, frame_ids: Sequence[int]) ->
         ),
     )
     evidence = load_raw_evidence(session, setup=setup, frames=frames)
-    truths = {frame.id: to_truth(revisions[frame.id][-1].objects, setup) for frame in frames}
-    examples = [(evidence[frame.id], truths[frame.id].correction) for frame in frames]
+    examples = [(evidence[frame.id], revisions[frame.id][-1].truth) for frame in frames]
     examples = as_taught(session, frames=frames, examples=examples)
     active, voters, records = setup.bank.class_set, setup.bank.ids, []
     for frame, (found, correction) in zip(frames, examples, strict=True):
@@ -122,25 +125,46 @@ def load_records(session: Session, *, setup: Setup, frame_ids: Sequence[int]) ->
             blind=blind,
             detections={i: one for i, one in found.detections.items() if i in voters},
             timings=timings[frame.id],
-            truth=Truth(correction, truths[frame.id].ids),
+            truth=correction,
         )
         records.append(record)
     return sorted(records, key=lambda record: record.revisions[0].id)
 
 
-def _revisions(session: Session, frame_ids: Sequence[int]) -> dict[int, list[Saved]]:
+def _revisions(session: Session, setup: Setup, frame_ids: Sequence[int]) -> dict[int, list[Saved]]:
     telling = (
         (Revision.number == 1)
         | (Revision.number == Frame.revision)
         | (Revision.kind == RevisionKind.SUBMITTED)
     )
+    facts = (Revision.id, Revision.kind, Revision.user_id, Revision.created_at)
     query = (
-        select(Revision.frame_id, *(getattr(Revision, name) for name in Saved._fields))
+        select(Revision.frame_id, *facts, Revision.active_seconds, _undecoded(Revision.objects))
         .join(Frame, Frame.id == Revision.frame_id)
         .where(Revision.frame_id.in_(frame_ids), telling)
         .order_by(Revision.frame_id, Revision.number)
     )
-    return {i: [Saved(*row) for row in rows] for i, rows in _by_frame(session, query).items()}
+    return {
+        frame_id: [Saved._make((*row[:-1], *_to_truth(row[-1], setup))) for row in rows]
+        for frame_id, rows in _by_frame(session, query).items()
+    }
+
+
+def _to_truth(packed: bytes, setup: Setup) -> tuple[fusion.Correction, tuple[str, ...]]:
+    """An object of an archived class is neither one to find nor background: an ignore region."""
+    objects, active = _STORED.decode(packed), setup.bank.class_set
+    real = [entry for entry in objects if entry.class_id in active]
+    truth = fusion.Correction(
+        boxes=stack_boxes(real, setup),
+        labels=np.array([entry.class_id for entry in real], np.int64),
+        measured=np.zeros(len(real), bool),
+        ignored=stack_boxes([entry for entry in objects if entry.class_id not in active], setup),
+    )
+    return truth, tuple([entry.id for entry in real])
+
+
+def _undecoded(column: InstrumentedAttribute[Any]) -> ColumnElement[bytes]:
+    return type_coerce(column, LargeBinary)
 
 
 def _by_frame(session: Session, query: Select[*tuple[Any, ...]]) -> dict[int, list[Any]]:

@@ -12,7 +12,7 @@ from fuselabel.server.insights.effort import measure_effort
 from fuselabel.server.insights.layout import Source, Table, Work
 from fuselabel.server.projects.setup import Setup
 
-PROGRESS_POINTS = 200
+PROGRESS_SLOTS = 100
 HOURS_LISTED = 30 * 24
 
 
@@ -49,13 +49,17 @@ def _progress(totals: Sums) -> list[schemas.ProgressPoint]:
     _, minutes, _, frames = totals.table(Table.CHECKED)
     if not len(minutes):
         return []
-    slots = (minutes - minutes[0]) * PROGRESS_POINTS // (minutes[-1] - minutes[0] + 1)
-    last = np.flatnonzero(np.diff(slots, append=-1))
-    ends = zip((minutes[last] + 1).tolist(), frames.cumsum()[last].tolist(), strict=True)
-    return [
-        schemas.ProgressPoint(at=60 * minute, frames=checked)
-        for minute, checked in [(int(minutes[0]), 0), *ends]
-    ]
+    slots = (minutes - minutes[0]) * PROGRESS_SLOTS // (minutes[-1] - minutes[0] + 1)
+    first, last = (
+        np.flatnonzero(np.diff(slots, prepend=-1)),
+        np.flatnonzero(np.diff(slots, append=-1)),
+    )
+    checked = np.append(0, frames.cumsum())
+    # A point where each spell of work begins keeps the line level through the breaks.
+    times = 60 * np.column_stack([minutes[first], minutes[last] + 1]).ravel()
+    counts = np.column_stack([checked[first], checked[last + 1]]).ravel()
+    points = dict(zip(times.tolist(), counts.tolist(), strict=True))
+    return [schemas.ProgressPoint(at=at, frames=count) for at, count in points.items()]
 
 
 def _active_time(totals: Sums) -> schemas.ActiveTime:

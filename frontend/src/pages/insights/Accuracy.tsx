@@ -92,10 +92,11 @@ export function Accuracy({ scores: { accuracy, speeds, effort } }: ScoreProps) {
           </Note>
           {!images && (
             <Note>
-              NDS leaves out nuScenes&apos; velocity and attribute errors, which these labels cannot
-              supply. It is (5 × mAP + the three errors&apos; marks) ÷ 8, where a mark is 1 − the
-              error, and at least 0. Multiply it by 0.8 for the official formula with no marks for
-              those two.
+              The nuScenes detection score (NDS) blends mAP with the errors of the boxes that were
+              found. Those are means over the classes, and a class that a detector never finds
+              counts as an error of 1. Velocity and attribute errors are left out, as these labels
+              cannot supply them, so NDS here is (5 × mAP + three marks) ÷ 8, where a mark is 1 −
+              the error, and at least 0. The official formula divides by 10.
             </Note>
           )}
         </>

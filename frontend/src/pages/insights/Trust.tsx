@@ -216,7 +216,7 @@ function RubberStamping({ scores: { rubber_stamping: measured } }: ScoreProps) {
         <Nothing>
           No frames are served blind.{" "}
           {leads && (
-            <Anchor inherit component={Link} to="../settings">
+            <Anchor inherit component={Link} to="../settings/review">
               Choose a share in the settings.
             </Anchor>
           )}
