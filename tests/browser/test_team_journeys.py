@@ -189,6 +189,21 @@ def test_an_annotator_labels_through_a_lost_session_and_sees_only_their_part(str
     expect(ada.get_by_role("heading", name="Street", exact=True)).to_be_visible()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["annotator", "reviewer", "lead"])
+def test_no_tab_asks_for_what_its_role_is_refused(stranger, api, role):
+    project = Street(api).id
+    api.submit(api.next(project))
+    page, refused = stranger(), []
+    page.on("response", lambda answer: answer.status == 403 and refused.append(answer.url))
+    page.goto(f"/signin?next=/projects/{project}#token={api.invite(project, role, f'Any {role}')}")
+    tabs(page).first.wait_for()
+    for address in [tab.get_attribute("href") for tab in tabs(page).all()]:
+        page.goto(address, wait_until="networkidle")
+        expect(page.get_by_text(re.compile("cannot be shown|not open to you"))).to_have_count(0)
+    assert refused == []
+
+
 def test_the_api_reference_works_with_nothing_from_another_site(page, api):
     api.create_project(name="Seen from the reference")
     page.goto("/")
