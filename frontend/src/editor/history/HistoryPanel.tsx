@@ -58,7 +58,8 @@ export function HistoryPanel({ task, mayRestore }: { task: Task; mayRestore: boo
     };
   }, [session, store, changes.data]);
   useWindowEvent("keydown", (event) => {
-    if (["Escape", ...COMMANDS.history.keys].includes(chordOf(event))) showOverlay(null);
+    const closes = ["Escape", ...COMMANDS.history.keys].includes(chordOf(event));
+    if (closes && !event.repeat) showOverlay(null);
   });
 
   const show = (number: number) => {

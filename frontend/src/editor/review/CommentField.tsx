@@ -8,8 +8,11 @@ import { Keys } from "../ui/Keys";
 export function CommentField({ about, ...props }: TextareaProps & { about: string }) {
   const { store } = useCommands();
   const text = useEditor((state) => state.comments.get(about) ?? "");
+  // What was typed while a verdict is on its way would not go with it.
+  const frozen = useEditor((state) => state.frozen);
   return (
     <Textarea
+      readOnly={frozen}
       maxLength={2000}
       value={text}
       onChange={({ target }) => setComment(store, about, target.value)}
