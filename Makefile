@@ -29,7 +29,7 @@ test-slow: .venv/.dev $(PAGE) system-packages $(MMDET3D_PYTHON) $(SEAWEEDFS)
 	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow
 
 test-mmdet3d: .venv/.dev $(MMDET3D_PYTHON)
-	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow tests/mmdet3d
+	FUSELABEL_MMDET3D_PYTHON="$(MMDET3D_PYTHON)" "$(BIN)/pytest" -m slow tests/mmdet3d tests/metrics
 
 bench: .venv/.dev $(PAGE) system-packages $(LABEL_STUDIO)/bin/uwsgi
 	"$(BIN)/python" -m benchmarks.server.beside --label-studio "$(LABEL_STUDIO)"

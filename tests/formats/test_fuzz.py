@@ -157,7 +157,7 @@ PLY = "ply\nformat ascii 1.0\nelement vertex 2\n" + "".join(f"property float {c}
 
 
 @rounds
-def test_archives_photos_and_scans(tmp_path, count):
+def test_archives_and_photos(tmp_path, count):
     chance, path = random.Random(0), tmp_path / "file"
     files = {"a.txt": "0 .5 .5 .1 .1", "a.jpg": image_bytes()}
     for number in range(count):
@@ -170,6 +170,12 @@ def test_archives_photos_and_scans(tmp_path, count):
             with contextlib.suppress(InputError):
                 if math.prod(photo_size(path)) < 10**6:
                     images.render(content)
+
+
+@rounds
+def test_scans(count):
+    chance = random.Random(0)
+    for _ in range(count * 4):
         for header in (f"{PCD}DATA ascii\n", f"{PLY}end_header\n"):
             with contextlib.suppress(InputError):
                 scans.read_scan(damaged(f"{header}1 2 3\n4 5 6\n".encode(), chance))

@@ -58,12 +58,12 @@ def read_scan(content: bytes) -> Scan:
         raise InputError("the file is empty")
     try:
         columns = _reader(content)(content)
+        return _usable({name.lower(): column for name, column in columns.items()})
     except InputError:
         raise
     except Exception as error:
         # Decoders raise errors of every kind on damaged data.
         raise InputError(f"the scan is damaged: {' '.join(str(error).split())[:300]}") from error
-    return _usable({name.lower(): column for name, column in columns.items()})
 
 
 def write_bin(scan: Scan, columns: int = 4) -> bytes:

@@ -70,7 +70,7 @@ _AHEAD_OF_QUEUE = func.coalesce(
     _MINE.where(Frame.status == FrameStatus.TODO).scalar_subquery(),
     _IDS.where(IS_UNASSIGNED, *_IS_SENT_BACK).order_by(*QUEUE_ORDER).scalar_subquery(),
 )
-_BY_ID = prepared(_FRAMES.where(Frame.id == bindparam("frame_id")))
+_BY_ID = prepared(_FREE.where(Frame.id == bindparam("frame_id"), Frame.status != FrameStatus.DONE))
 _LEASES = select(Scene.name, Scene.leased_by, Scene.leased_rank, Scene.leased_until).where(
     Scene.project_id == bindparam("project_id"),
     Scene.leased_by.is_not(None),
@@ -121,8 +121,8 @@ class Queue:
         )
 
     def fresh(self) -> Place | None:
-        if self.ahead_id is not None:
-            return self._first(_BY_ID, frame_id=self.ahead_id)
+        if self.ahead_id is not None and (ahead := self._first(_BY_ID, frame_id=self.ahead_id)):
+            return ahead
         fronts = [front for name in self.own if (front := self._front(name))]
         own = min(fronts, key=lambda front: front.queue_rank, default=None)
         if own is None:
