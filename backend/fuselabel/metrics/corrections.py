@@ -159,6 +159,7 @@ def judge_first(pairs: Pairs, boxes: int, objects: int) -> Judgement:
 
 def count(judgement: Judgement, truth: Labelled, flagged: Mask | None = None) -> Outcome:
     verdicts = judgement.verdicts
-    tallied = np.bincount(verdicts, minlength=len(Verdict)).tolist()[:IGNORED]
+    right, loose, misnamed, false, _ = np.bincount(verdicts, minlength=len(Verdict)).tolist()
     marked = [] if flagged is None else verdicts[flagged & (verdicts != IGNORED)].tolist()
-    return Outcome(len(truth.boxes), *tallied, len(marked), len(marked) - marked.count(CORRECT))
+    wrong_marked = len(marked) - marked.count(CORRECT)
+    return Outcome(len(truth.boxes), right, loose, misnamed, false, len(marked), wrong_marked)

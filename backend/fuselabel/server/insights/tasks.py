@@ -94,9 +94,8 @@ def _score(session: Session, setup: Setup, frame_ids: list[int], placed: int) ->
     first = select(Revision.created_at).where(Revision.project_id == setup.id).order_by(Revision.id)
     shares = count_frames(records, setup, session.scalars(first.limit(1)).one())
     before = select(FrameScore.frame_id, FrameScore.place, FrameScore.entries)
-    known = {
-        i: rest for i, *rest in session.execute(before.where(FrameScore.frame_id.in_(frame_ids)))
-    }
+    stored = session.execute(before.where(FrameScore.frame_id.in_(frame_ids)))
+    known = {frame_id: (place, packed) for frame_id, place, packed in stored}
     rows = []
     parts: dict[int, list[Ints]] = defaultdict(list)
     for record, (entries, matches) in zip(records, shares, strict=True):
