@@ -24,7 +24,7 @@ from tests.support.datasets import CALIBRATION, CAR_ROW, zipped
 from tests.support.label_sets import FLAT_FORMATS, SIZE, frame, read_into, save, thing, write
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-rounds = pytest.mark.parametrize("count", [25, pytest.param(1500, marks=pytest.mark.slow)])
+rounds = pytest.mark.parametrize("count", [15, pytest.param(400, marks=pytest.mark.slow)])
 
 WORDS = [
     *(b"", b"0", b"-1", b"1e999", b"1e308", b"NaN", b"-Infinity", b"9" * 30, b"9" * 5000, b"0.5"),

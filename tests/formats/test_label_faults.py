@@ -110,6 +110,14 @@ def test_a_faulty_file_costs_only_itself(tmp_path):
     ]
 
 
+def test_a_file_too_damaged_to_be_known_is_named_too(tmp_path):
+    files = {"a.xml": voc(1), "b.xml": "", "c.xml": "Not found", "other/d.xml": ""}
+    assert read(save(tmp_path, files)).errors == [
+        ("b.xml", "the file is empty"),
+        ("c.xml", "not valid XML: it begins with 'Not found'"),
+    ]
+
+
 def test_utf16_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"a\.json: not UTF-8"):
         read(save(tmp_path, {"a.json": coco("[1, 1, 1, 1]").encode("utf-16")}))

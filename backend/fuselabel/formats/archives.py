@@ -1,5 +1,6 @@
 """Archives: streaming a zip file out, and unpacking the label files of one that came in."""
 
+import errno
 import gzip
 import io
 import tarfile
@@ -80,6 +81,11 @@ def unpack(source: Path, folder: Path, *, with_photos: bool = False) -> bool:
     except (*DAMAGE, RuntimeError) as error:
         # zipfile raises RuntimeError for a password, and for a method that it lacks.
         raise InputError(f"{name} cannot be unpacked: {error}") from None
+    except OSError as error:
+        # A damaged directory makes zipfile seek to before the file's start.
+        if error.errno != errno.EINVAL:
+            raise
+        raise InputError(f"{name} cannot be unpacked: it is damaged") from None
     return True
 
 
@@ -136,6 +142,8 @@ class _Unpacker:
             path.parent.mkdir(parents=True, exist_ok=True)
             file = path.open("xb")
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise InputError(f"The archive's entry {name} is refused: {error.strerror}") from None
         with file:
             while chunk := content.read(CHUNK_BYTES):

@@ -35,7 +35,9 @@ def decode(content: Any, shape: type[Shape]) -> Shape:
         try:
             return msgspec.json.decode(content, type=shape, strict=False)
         except msgspec.DecodeError as error:
-            if not NOT_A_NUMBER.search(bytes(content)[max(_offset(error) - 2, 0) :][:12]):
+            if not NOT_A_NUMBER.search(
+                memoryview(content)[max((_offset(error) or 0) - 2, 0) :][:12]
+            ):
                 raise
             # Python writes these, though JSON forbids them. As text they reach the box's check.
             parsed = json.loads(bytes(content), parse_constant=str)
@@ -45,7 +47,7 @@ def decode(content: Any, shape: type[Shape]) -> Shape:
     except UnicodeError:
         raise InputError("not UTF-8 text; save it again as UTF-8") from None
     except msgspec.DecodeError as error:
-        line = bytes(content[: _offset(error) or None]).count(b"\n") + 1
+        line = bytes(content[: _offset(error)]).count(b"\n") + 1
         cause = str(error).removeprefix("JSON is malformed: ")
         raise InputError(f"line {line}: not valid JSON: {cause}") from None
     except RecursionError:
@@ -54,6 +56,7 @@ def decode(content: Any, shape: type[Shape]) -> Shape:
         raise InputError(f"not valid JSON: {error}") from None
 
 
-def _offset(error: Exception) -> int:
+def _offset(error: Exception) -> int | None:
+    """None if the file ended too soon."""
     found = re.search(r"\(byte ([0-9]+)\)$", str(error))
-    return int(found[1]) if found else 0
+    return int(found[1]) if found else None

@@ -96,12 +96,15 @@ def _settings(reading: Reading, home: Path) -> Mapping[str, str]:
     path = home / "seqinfo.ini"
     if not (path.is_relative_to(reading.folder) and path.is_file()):
         return {}
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser = configparser.ConfigParser(
+        interpolation=None, strict=False, inline_comment_prefixes=("#", ";")
+    )
     try:
         parser.read_string("\n".join(map(str.strip, read_text(path).splitlines())), path.name)
     except (configparser.Error, InputError) as error:
         raise InputError(f"{path.name}: {' '.join(str(error).split())[:300]}") from None
-    return next((parser[name] for name in parser.sections() if name.lower() == "sequence"), {})
+    sections = (parser[name] for name in parser.sections() if name.lower() == "sequence")
+    return {key: text.strip("\"'") for section in sections for key, text in section.items()}
 
 
 def _rows(reading: Reading, path: Path, is_truth: bool) -> dict[int, list[LabelledObject]]:
@@ -109,7 +112,7 @@ def _rows(reading: Reading, path: Path, is_truth: bool) -> dict[int, list[Labell
     listed = declare_listed(reading, path.parent)
     names = [classes.names[label] for label in listed.values()] or CLASSES
     for line, text in enumerate(read_text(path).splitlines(), start=1):
-        cells = text.rstrip(", \t").split("," if "," in text else None)
+        cells = text.replace('"', "").rstrip(", \t").split("," if "," in text else None)
         if not "".join(cells).strip() or text.startswith("#"):
             continue
         if len(cells) < 6:

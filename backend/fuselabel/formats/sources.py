@@ -20,6 +20,7 @@ from fuselabel.formats.reading import Reading
 NO_SCORES = (None, -1, 0, 1)
 # These describe the folder that they lie in, and hold no boxes themselves.
 DESCRIPTIONS = (".yaml", ".yml", ".data", ".names", ".ini")
+FIRST_SIGNS = {".json": (b"{", b"["), ".xml": (b"<",)}
 NOT_UTF8 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -90,6 +91,7 @@ def recognise(
             reading.notes.add(
                 f"{READERS[key].title} is left for an import of its own", "file", count
             )
+    _report_damaged(reading, paths, {*paths}.union(*claims.values()))
     return READERS[first], paths
 
 
@@ -97,10 +99,30 @@ def _gathered(reader: Reader, claimed: list[Path], files: list[Path]) -> list[Pa
     return reader.gather(claimed, files) if reader.gather else claimed
 
 
+def _report_damaged(reading: Reading, paths: list[Path], known: set[Path]) -> None:
+    """No format knows such a file, but it lies among those that are read."""
+    places = {(path.parent, path.suffix.lower()) for path in paths}
+    for path in reading.files if len(known) < len(reading.files) else ():
+        is_among = path not in known and (path.parent, path.suffix.lower()) in places
+        if is_among and (cause := _damage_of(path)):
+            reading.errors.append((name_below(reading.folder, path), cause))
+
+
+def _damage_of(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    opening = opening_of(path, suffix).removeprefix(codecs.BOM_UTF8).lstrip()
+    if opening.startswith(NOT_UTF8):
+        return "not UTF-8 text; save it again as UTF-8"
+    if suffix in FIRST_SIGNS and not opening.startswith(FIRST_SIGNS[suffix]):
+        kind, start = suffix[1:].upper(), opening[:20].decode(errors="replace")
+        return f"not valid {kind}: it begins with {start!r}" if opening else "the file is empty"
+    return None
+
+
 def _why_unknown(name: str, reading: Reading, titles: list[str]) -> str:
     for path in reading.files:
-        if opening_of(path, path.suffix.lower()).startswith(NOT_UTF8):
-            return f"{name_below(reading.folder, path)}: not UTF-8 text; save it again as UTF-8"
+        if cause := _damage_of(path):
+            return f"{name_below(reading.folder, path)}: {cause}"
     if any(path.suffix.lower() in DESCRIPTIONS for path in reading.files):
         return f"{name} only describes a data set. Give its whole folder, or an archive of that."
     return f"{name} holds no labels in a format that this project reads: {', '.join(titles)}."

@@ -38,7 +38,7 @@ class Classes:
 
     def label(self, name: str) -> int:
         if name not in self._labels:
-            tidy = unicodedata.normalize("NFC", name.strip())
+            tidy = unicodedata.normalize("NFC", name.strip()).replace("\xa0", " ")
             if not tidy:
                 raise InputError("an object has no class")
             if re.search("[\0\ud800-\udfff]", tidy):

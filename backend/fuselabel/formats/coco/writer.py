@@ -58,7 +58,8 @@ class Document:
 
     def chunks(self, frames: Frames) -> Iterator[bytes]:
         categories = [
-            {"id": i, "name": name, "supercategory": ""} for name, i in self.by_name.items()
+            {"id": i, "name": name, "supercategory": ""}
+            for name, i in zip(self.writing.classes, self.category_ids, strict=True)
         ]
         head: dict[str, Any] = {"licenses": [], "categories": categories}
         if self.video_ids:

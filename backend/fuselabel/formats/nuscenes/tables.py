@@ -13,6 +13,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.dataset import LabelledObject, Notes
 from fuselabel.formats.files import read_json
 from fuselabel.formats.nuscenes.boxes import Placed, WorldBox, to_lidar
+from fuselabel.formats.rectangles import plain_attributes
 from fuselabel.formats.vocabulary import NO_TRACK, Classes, number_tracks
 from fuselabel.geometry import Floats
 
@@ -188,7 +189,7 @@ class Tables:
         attributes: dict[str, Any] = {attribute.name: True for attribute in known}
         if visibility := self.visibilities.get(str(annotation.visibility_token)):
             attributes["visibility"] = visibility.level
-        return attributes | (annotation.attributes or {})
+        return attributes | plain_attributes(annotation.attributes or {}, self.notes)
 
     def _table(self, name: str, record: type[Record]) -> dict[str, Record]:
         path = self.folder / f"{name}.json"
