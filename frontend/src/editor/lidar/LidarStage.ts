@@ -6,13 +6,7 @@ import { wheelFactor } from "../image/viewport";
 import type { Stage } from "../medium";
 import { draw, paste, reshapeSelection } from "../model/edits";
 import { asCuboid, shapeFromBox, type Cuboid } from "../model/shape";
-import {
-  awaitEdit,
-  revealedShapes,
-  selectedItems,
-  type EditorState,
-  type EditorStore,
-} from "../model/store";
+import { awaitEdit, revealedShapes, type EditorState, type EditorStore } from "../model/store";
 import type { Picture } from "../session/Pictures";
 import { asApiError } from "../session/retry";
 import { reshapeCuboids } from "./actions";
