@@ -82,10 +82,15 @@ def test_search_and_the_map_know_nothing_of_another_projects_photos(api, project
     own = api.create_project()
     lead = member(own, "lead")
     [frame] = lead.add_frames(own, [{}])
-    for where, pusher in ((project, api), (own, lead)):
+
+    def embed(pusher, where, media):
         pusher.call("PUT", f"/projects/{where}/embedder", {"spec": "external"})
-        vectors = [{"media": media, "vector": [1, 0]} for media in (secret, lead.upload())]
-        pusher.http.post(f"/api/projects/{where}/embeddings", json={"vectors": vectors})
+        vectors = [{"media": media, "vector": [1, 0]}]
+        return pusher.http.post(f"/api/projects/{where}/embeddings", json={"vectors": vectors})
+
+    assert embed(api, project, secret).is_success
+    assert embed(lead, own, lead.upload()).is_success
+    assert embed(lead, own, secret).text == embed(lead, own, "0" * 64).text
 
     def key(frame_id):
         return {"frame_id": frame_id, "camera": 0}
