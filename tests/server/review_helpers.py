@@ -1,7 +1,11 @@
 import uuid
 
+import pytest
+
 from tests.support.api import as_proposed, detection, unanimous
 
+on_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
+"""For tests whose statements others run on PostgreSQL too."""
 BOXES = [[10, 10, 110, 110], [200, 10, 300, 110], [400, 10, 500, 110]]
 THREE_CARS = unanimous(*(detection("car", box) for box in BOXES))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.review_helpers import THREE_CARS, assign, judge, label, next_id
+from tests.server.review_helpers import THREE_CARS, assign, judge, label, next_id, on_sqlite
 from tests.server.scene_helpers import label_next, push_scene
 
 
@@ -64,6 +64,7 @@ def test_scenes_are_served_whole_and_take_their_later_frames_along(api, project,
     assert all_they_get(ann, project) == ["a0", "a1", "a2", "b0", "b1"]
 
 
+@on_sqlite
 def test_one_scene_can_be_shared_out(api, project, ann, bob):
     ids = push_scene(api, project, "a", range(6))
     assign(api, project, ann, count=2)

@@ -5,7 +5,7 @@ import pytest
 
 from fuselabel.server.labelling.blind import is_blind
 from fuselabel.server.labelling.models import Proposal
-from tests.server.review_helpers import label, look
+from tests.server.review_helpers import label, look, on_sqlite
 from tests.server.scene_helpers import car_at, push_scene, save_draft
 from tests.support.api import drawn
 
@@ -58,6 +58,7 @@ def test_nothing_gives_a_blind_frame_away(api, server, project, ids):
         assert (proposal.blind, len(proposal.shown)) == (True, 1)
 
 
+@on_sqlite
 def test_changing_the_share_spoils_no_measurement(api, project, ids):
     seen, begun, *_ = (i for i in ids if falls_on(i, 0.5))
     look(api, seen)

@@ -2,7 +2,16 @@
 
 import pytest
 
-from tests.server.review_helpers import BOXES, THREE_CARS, judge, label, look, next_id, waiting
+from tests.server.review_helpers import (
+    BOXES,
+    THREE_CARS,
+    judge,
+    label,
+    look,
+    next_id,
+    on_sqlite,
+    waiting,
+)
 from tests.server.scene_helpers import car_at, label_next, previewed, push_scene, put_edit
 from tests.server.test_learning import assert_counts_equal_a_rebuild, running_counts
 from tests.support.api import as_proposed, drawn
@@ -80,6 +89,7 @@ def test_delete_on_one_frame_of_a_track_and_restore_it(api, server, project, ids
     assert_counts_equal_a_rebuild(server, project)
 
 
+@on_sqlite
 def test_a_restored_box_follows_its_track_into_a_merge(api, ids):
     edit_track(api, ids[1], kind="split", track=1)
     edit_track(api, ids[0], kind="merge", track=1, into=2)
@@ -100,6 +110,7 @@ def test_a_track_edit_clears_approval_but_not_rejection(api, server, project, id
     assert_counts_equal_a_rebuild(server, project)
 
 
+@on_sqlite
 def test_nothing_is_carried_from_a_rejected_frame(api, project):
     first, second = push_scene(api, project, "a", range(2)).values()
     label(api, first)
@@ -124,6 +135,7 @@ def test_nothing_is_interpolated_from_a_rejected_frame_or_onto_it(api, project):
     assert (ids[2], "rejected") in lane(api, ids[0])
 
 
+@on_sqlite
 def test_correcting_a_rejected_frame_does_not_cost_the_scene(api, project, member):
     ann, bob = member(project, "annotator"), member(project, "annotator")
     [lone] = api.add_frames(project, [THREE_CARS])

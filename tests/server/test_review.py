@@ -17,6 +17,7 @@ from tests.server.review_helpers import (
     look,
     next_id,
     next_review,
+    on_sqlite,
     put_verdict,
     waiting,
 )
@@ -27,8 +28,6 @@ from tests.server.test_learning import (
     running_counts,
 )
 from tests.support.api import as_proposed, detection, drawn
-
-on_sqlite = pytest.mark.parametrize("server", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -126,6 +125,7 @@ def test_what_a_rejected_frame_taught_is_taken_back(api, server, project, run_fu
         assert (lesson.frame_id, fusion.Tally.from_bytes(lesson.tally)) == (ids[0], fusion.Tally())
 
 
+@on_sqlite
 def test_a_refit_follows_that_does_without_it(api, project, ids, run_fusion_jobs, monkeypatch):
     for number, frame_id in enumerate(ids[:3]):
         label(api, frame_id, lambda objects, kept=number + 1: objects[:kept])
@@ -160,6 +160,7 @@ def test_verdicts_name_their_revision_and_are_safe_to_repeat(project, ids, ann, 
     assert (frame["id"], frame["status"], frame["approved"]) == (ids[0], "rejected", False)
 
 
+@on_sqlite
 def test_a_new_submission_clears_approval(project, ids, ann, rex):
     label(ann, ids[0])
     judge(rex, ids[0], "accepted")
@@ -168,6 +169,7 @@ def test_a_new_submission_clears_approval(project, ids, ann, rex):
     assert (frame["revision"], frame["approved"]) == (2, False)
 
 
+@on_sqlite
 def test_only_a_lead_approves_their_own_work(api, project, ids, rex):
     label(rex, ids[0])
     label(api, ids[1])
