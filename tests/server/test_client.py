@@ -164,6 +164,15 @@ def test_an_export_that_breaks_off_leaves_the_last_whole_one(remote, proxy, proj
     assert [path.read_bytes() for path in out.parent.iterdir()] == [whole]
 
 
+def test_an_export_names_the_photo_that_is_lost(remote, api, server, project, tmp_path):
+    [frame] = api.add_frames(project, [None], media := api.upload())
+    api.submit(api.open(frame))
+    server.media.path(media, "original").unlink()
+    with pytest.raises(errors.FuselabelError, match=f"The export stopped: .*{media[:8]}"):
+        remote.project(project).export(tmp_path / "all.zip", media=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
 def test_mistakes_are_named_and_a_project_is_not_made_twice(remote, proxy):
     with pytest.raises(errors.NotSignedInError, match="does not accept this token"):
         fuselabel.Client(token="wrong").projects()

@@ -14,6 +14,19 @@ Answer = TypeVar("Answer")
 Body = bytes | Callable[[], Iterable[bytes]]
 """A stream is given as a function, so that another try can start it again."""
 
+
+class ServerError(errors.FuselabelError):
+    """The server failed, or what answered is not a Fuselabel server."""
+
+
+class FailedCallError(ServerError):
+    """The server failed on this one call, and may well serve the next."""
+
+
+class UnreachableError(ServerError):
+    """No whole answer came, in spite of several tries."""
+
+
 ERRORS: dict[int, type[errors.FuselabelError]] = {
     401: errors.NotSignedInError,
     403: errors.ForbiddenError,
@@ -21,6 +34,7 @@ ERRORS: dict[int, type[errors.FuselabelError]] = {
     409: errors.ConflictError,
     413: errors.TooLargeError,
     422: errors.InputError,
+    500: FailedCallError,
 }
 NOTHING_HAPPENED = (429, 503)
 GATEWAY_FAILED = (502, 504)
@@ -28,14 +42,6 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 15
 TIMEOUT = httpx.Timeout(300, connect=10)
 # An import, or a video, is answered only once all of it has been read.
 PATIENT = httpx.Timeout(6 * 3600, connect=10)
-
-
-class ServerError(errors.FuselabelError):
-    """The server failed, or what answered is not a Fuselabel server."""
-
-
-class UnreachableError(ServerError):
-    """No whole answer came, in spite of several tries."""
 
 
 class _BusyError(Exception):

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import httpx
 import msgspec
 
-from fuselabel.client.connection import PATIENT, Connection, given
+from fuselabel.client.connection import PATIENT, Connection, ServerError, given
 from fuselabel.client.types import ExportReport, OnProgress
 from fuselabel.errors import InputError
 
@@ -77,6 +77,8 @@ def _cut_off_report(file: IO[bytes]) -> ExportReport:
     start = file.seek(max(file.tell() - LONGEST_REPORT, 0))
     rest, _, line = file.read().rpartition(b"\n")
     try:
+        if line.startswith(b'{"detail":'):
+            raise ServerError(f"The export stopped: {msgspec.json.decode(line)['detail']}")
         report = msgspec.json.decode(line, type=ExportReport)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise httpx.ReadError("the export broke off") from None

@@ -22,6 +22,9 @@ from fuselabel.formats.photos import photo_names
 from fuselabel.formats.sources import DESCRIPTIONS
 from fuselabel.formats.writing import File
 
+# Only these, since the other files beside someone's labels are not for the server.
+COMPANIONS = ("data.yaml", "dataset.yaml", "obj.names", "classes.txt", "labels.txt", "seqinfo.ini")
+
 
 def surroundings(source: Path) -> Path:
     """KITTI's calib folder lies beside that of the labels, and an export's frames.csv above it."""
@@ -84,8 +87,7 @@ def _in_context(source: Path, labels: Sequence[Path]) -> dict[str, Path]:
     home, root = source if source.is_dir() else source.parent, surroundings(source)
     beside = [root / MANIFEST] if root != home.parent else []
     if home.name == "labels" or source.is_file():
-        lists = (*(f"*{suffix}" for suffix in DESCRIPTIONS), "classes.txt", "labels.txt")
-        beside += [path for place in (home, home.parent) for p in lists for path in place.glob(p)]
+        beside += [place / name for place in (home, home.parent) for name in COMPANIONS]
     beside += [path.parent.parent / "calib" / path.name for path in labels]
     beside += [home / "calib" / source.name, home.parent / "calib" / f"{home.name}.txt"]
     paths = [*labels, *(path for path in beside if path.is_relative_to(root) and path.is_file())]

@@ -83,7 +83,7 @@ class Client:
         detectors: Sequence[str] | None = None,
     ) -> "Project":
         """`detectors` names external ones that know every class. Left out: the default models."""
-        bank = detectors and [{"name": own, "kind": "external"} for own in detectors]
+        bank = None if detectors is None else [{"name": n, "kind": "external"} for n in detectors]
         body = given({"name": name, "kind": kind, "classes": classes, "detectors": bank})
         made = self.connection.call(
             "POST", "/projects", ProjectDetails, json=body, repeatable=False

@@ -18,8 +18,7 @@ import msgspec
 from fuselabel.client.connection import (
     PATIENT,
     Connection,
-    ServerError,
-    UnreachableError,
+    FailedCallError,
     encode,
     given,
 )
@@ -231,12 +230,10 @@ def _describe(pending: Pending) -> _Described:
 
 @contextmanager
 def _naming(name: str) -> Iterator[None]:
-    """One file's failure costs only its frame; a lost server stops the push."""
+    """One file's failure costs only its frame; a lost server or a full disk stops the push."""
     try:
         yield
-    except UnreachableError:
-        raise
-    except (InputError, OSError, ServerError) as error:
+    except (InputError, OSError, FailedCallError) as error:
         cause = (error.strerror if isinstance(error, OSError) else None) or str(error)
         raise InputError(f"{name}: {cause.removeprefix(f'{name}: ')}") from error
 

@@ -117,7 +117,7 @@ def add_batch(
 def _sort(
     parts: Sequence[Part], options: BatchOptions
 ) -> tuple[list[Part], dict[str, dict[str, Any]], list[tuple[Path, ImportOptions]]]:
-    files, listed, by_detector = [], {}, defaultdict(list)
+    files, listed, by_detector = [], dict[str, dict[str, Any]](), defaultdict(list)
     for part in parts:
         field, _, detector = part.field.partition(".")
         if part.field == "frames":

@@ -4,10 +4,12 @@ from pathlib import PurePath
 from typing import Annotated
 from urllib.parse import quote
 
+import msgspec
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from fuselabel.errors import FuselabelError
 from fuselabel.server.exports.schemas import (
     DownloadOptions,
     ExportFormat,
@@ -84,5 +86,10 @@ def report_export(
 
 
 def _with_report(export: Export) -> Generator[bytes]:
-    yield from export.chunks()
-    yield b"\n" + export.report.model_dump_json().encode()
+    try:
+        yield from export.chunks()
+    except FuselabelError as error:
+        # Such as a photo that has gone from its folder, which no other try would mend.
+        yield b"\n" + msgspec.json.encode({"detail": str(error)})
+    else:
+        yield b"\n" + export.report.model_dump_json().encode()

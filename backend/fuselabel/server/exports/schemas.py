@@ -63,7 +63,7 @@ class DownloadOptions(ExportOptions):
     report: bool = Field(
         False,
         description="For clients: a line break and the export's report, as JSON, follow the file. "
-        "They show that it is whole, and must be cut off",
+        "They show that it is whole, and must be cut off. A failure gives `detail` instead",
     )
 
 

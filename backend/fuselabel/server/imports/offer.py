@@ -1,7 +1,6 @@
 """The frames that label files may speak of: the project's, and the photos that came with them."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -54,9 +53,7 @@ class Offer:
         self, session: Session, kind: Kind, photos: Mapping[str, Path], only: Collection[str] | None
     ) -> FrameFinder:
         """A photo hides the project's frames of the same stem, which the files cannot mean."""
-        by_stem = defaultdict(list)
-        for entry in self._entries(session, kind, only):
-            by_stem[stem_of(entry.name)].append(entry)
+        own = self._entries(session, kind, only)
         one = select(*frame_columns(kind)).where(Frame.id == bindparam("frame_id"))
 
         def load(frame_id: int) -> LabelledFrame:
@@ -64,13 +61,12 @@ class Offer:
                 return self._stand_ins[-frame_id - 1]
             return as_labelled(run(session, one, frame_id=frame_id).one())
 
-        entries = []
+        entries, namesakes = [], _namesakes(photos, own) if photos else {}
         for name, path in photos.items():
-            namesakes = by_stem.get(stem_of(name), [])
-            stored = [(entry, load(entry.id).media) for entry in namesakes]
+            stored = [(entry, load(entry.id).media) for entry in namesakes[name]]
             entries.append(self._entry_of(name, path, stored))
         hidden = set(map(stem_of, photos))
-        entries += [entry for stem in by_stem if stem not in hidden for entry in by_stem[stem]]
+        entries += [entry for entry in own if not hidden or stem_of(entry.name) not in hidden]
         if not entries:
             chosen = self.prefix + (self.options.within or "")
             raise InputError(
@@ -160,15 +156,14 @@ class Offer:
         ]
 
     def _entry_of(self, name: str, path: Path, stored: list[tuple[FrameEntry, str]]) -> FrameEntry:
-        """The project may have this very photo, also under a longer name."""
-        full_name, size = self.prefix + name, (None, None)
+        """The project may have this very photo, also with more or fewer folders in its name."""
+        full_name = self.prefix + name
+        size: tuple[int | None, int | None] = None, None
         try:
             if stored:
                 with path.open("rb") as file:
                     digest = hashlib.file_digest(file, "sha256").hexdigest()
-                if same := [
-                    e for e, media in stored if media == digest and _ends_alike(e.name, name)
-                ]:
+                if same := [entry for entry, media in stored if media == digest]:
                     return min(same, key=lambda entry: entry.name != name)._replace(name=name)
             if any(entry.name == name for entry, _ in stored):
                 raise InputError(NAME_IS_TAKEN)
@@ -185,5 +180,17 @@ def _folder_of(name: str) -> str:
     return name.rpartition("/")[0]
 
 
-def _ends_alike(one: str, other: str) -> bool:
-    return f"/{one}".endswith(f"/{other}") or f"/{other}".endswith(f"/{one}")
+def _namesakes(names: Collection[str], entries: list[FrameEntry]) -> dict[str, list[FrameEntry]]:
+    """For each name, the frames that differ from it only by folders in front."""
+    by_name = {entry.name: entry for entry in entries}
+    found = {name: [by_name[end] for end in _ends(name) if end in by_name] for name in names}
+    for entry in entries:
+        for end in _ends(entry.name)[1:]:
+            if end in found:
+                found[end].append(entry)
+    return found
+
+
+def _ends(name: str) -> list[str]:
+    parts = name.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

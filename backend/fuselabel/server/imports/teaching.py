@@ -35,7 +35,9 @@ def as_taught(
     query = select(
         ImportedFrame.frame_id, ImportedFrame.revision, ImportedFrame.teaches, ImportedFrame.view
     ).where(ImportedFrame.frame_id.in_([frame.id for frame in frames]))
-    imported = {frame_id: rest for frame_id, *rest in session.execute(query)}
+    imported = {
+        i: (revision, teaches, view) for i, revision, teaches, view in session.execute(query)
+    }
     taught = []
     for frame, (evidence, correction) in zip(frames, examples, strict=True):
         revision, teaches, view = imported.get(frame.id, (None, True, None))

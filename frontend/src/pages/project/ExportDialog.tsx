@@ -83,7 +83,8 @@ function Choices(props: Props & { project: Project; formats: Schemas["ExportForm
   });
   const query = { ...selection, ...extras, format: format.name };
   // A page cannot read a download, so the server goes through the same frames a second time.
-  const losses = useMutation({ mutationFn: () => reportOf(project.id, query) });
+  const losses = useMutation({ mutationFn: (asked: ExportQuery) => reportOf(project.id, asked) });
+  const hasLosses = !losses.error && JSON.stringify(losses.variables) === JSON.stringify(query);
   const isCurrent = settled === JSON.stringify(selection) && !counted.isPlaceholderData;
   const download = {
     leftSection: <IconDownload size={17} />,
@@ -143,7 +144,8 @@ function Choices(props: Props & { project: Project; formats: Schemas["ExportForm
       {filtering && <ExportFilter project={project} filter={filter} onChange={setFilter} />}
       <Refusal error={counted.error ?? losses.error} />
       {counted.data && <Size report={counted.data} frames={frames} />}
-      <List size="sm" c="dimmed" spacing={4}>
+      {/* The counted losses take the place of the possible ones. */}
+      <List size="sm" c="dimmed" spacing={4} display={hasLosses ? "none" : undefined}>
         <List.Item>
           Only submitted frames are exported, those found empty too.
           {frames.done < frames.total &&
@@ -153,7 +155,7 @@ function Choices(props: Props & { project: Project; formats: Schemas["ExportForm
           <List.Item key={caveat}>{caveat}</List.Item>
         ))}
       </List>
-      {(losses.isPending || losses.data) && <Losses notes={losses.data?.notes} />}
+      {hasLosses && <Losses notes={losses.data?.notes} />}
       <Group justify="end" mt="xs">
         <Button variant="default" onClick={onClose}>
           Close
@@ -163,7 +165,7 @@ function Choices(props: Props & { project: Project; formats: Schemas["ExportForm
             component="a"
             href={downloadPath(project.id, query)}
             download
-            onClick={() => losses.mutate()}
+            onClick={() => losses.mutate(query)}
             {...download}
           />
         ) : (
