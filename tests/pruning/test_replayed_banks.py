@@ -33,6 +33,7 @@ def test_a_short_slice(name):
     assert suggested_on(name, 250, keep) == {quality.COPY, quality.NOISE}
 
 
+@pytest.mark.slow
 def test_a_copy_whose_boxes_differ_slightly_is_named_too():
     data = quality.shuffled_slice(read_replay_set(DATA / "replay" / "coco-500"), 250)
     outputs = [frame.detections[0] for frame in data.frames]

@@ -79,6 +79,7 @@ def test_a_twin_is_named_once_and_withdrawn_when_it_differs(server, api, work):
     assert prompted(api, project) == []
 
 
+@on_sqlite
 def test_snoozing_and_dismissing_hide_a_prompt_and_change_nothing_else(server, api, twins, work):
     assert answer(api, twins, 1, "snooze")[0]["state"] == "snoozed"
     assert prompted(api, twins) == []

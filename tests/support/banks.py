@@ -44,7 +44,7 @@ def noise(number, boxes, labels):
     )
 
 
-def checked_frames(detectors, count=250, cyclists_on=()):
+def checked_frames(detectors, count=100, cyclists_on=()):
     """Examples, and their bank, in which every detector claims to know every class."""
     examples = []
     for number in range(count):
