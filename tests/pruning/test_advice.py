@@ -91,7 +91,7 @@ def test_twins_may_differ_in_order_and_scale_but_not_in_a_box_or_a_run():
 def test_the_estimate_matches_a_known_loss():
     """Two that each find 60% miss 16% together, and either misses 40%."""
     change = pruning.Trial(*checked_frames([FIRST, SECOND]), LEARNED).change_without([1])
-    assert change.low < 0.40 / 0.16 - 1 < change.high < change.low + 0.8
+    assert change.low < 0.40 / 0.16 - 1 < change.high < 2 * change.low
 
 
 def test_the_vote_is_judged_as_a_vote():
