@@ -68,6 +68,7 @@ def beside_others(to, home, frames):
     from supervision import DetectionDataset
 
     count, out = len(frames), home / "again"
+    write(home / to, to, frames, CLASSES, media=True)
     photos = str(home / to / PHOTOS[to])
     places = {"coco": ["annotations.json"], "yolo": ["labels/train", "data.yaml"]}
     names = places.get(to, ["Annotations"])
@@ -81,8 +82,8 @@ def beside_others(to, home, frames):
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
 
-    # Ours is given what it needs: only YOLO's files lack the photos' sizes.
-    source = home / to / (names[0] if to == "coco" else "")
+    # Like the others, ours opens the photos for YOLO and VOC, and not for COCO.
+    source = home / "labels/coco/annotations.json" if to == "coco" else home / to
     data, targets = load(), [str(out / name) for name in names]
     ours = rate(count, lambda: read(source))
     theirs = rate(count, load)
@@ -102,14 +103,14 @@ def main(count):
         (photo := home / "photo.jpg").write_bytes(image_bytes(SIZE))
         frames = list(made_up_frames(count, str(photo)))
         for to in FLAT_FORMATS:
-            write(home / to, to, frames, CLASSES, media=to in PHOTOS)
+            write(home / "labels" / to, to, frames, CLASSES)
             alone = rate(count, lambda to=to: stream(to, lambda: iter(frames)))
             memory = peak_mib(lambda to=to: stream(to, lambda: made_up_frames(count)))
-            reading = rate(count, lambda to=to: read(home / to, size=SIZE))
+            reading = rate(count, lambda to=to: read(home / "labels" / to, size=SIZE))
             print(f"{to}: writer alone {alone:,.0f}, in {memory:.1f} MiB; reader {reading:,.0f}")
         for to in PHOTOS:
             beside_others(to, home, frames)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)

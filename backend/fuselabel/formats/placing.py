@@ -228,12 +228,14 @@ class Placer:
                 raise AmbiguousError(f"{path.name} fits both {best[0]} and {best[1]}")
             if best:
                 return self._sequences[best[0]]
-        if len(self._sequences) == 1:
-            (only,) = self._sequences.values()
-            # Photos that came in one archive with the file have no name to go by.
-            is_nameless = not only[0].scene and not folders_of(only[0].name).own
-            if self.reading.frames.chosen or (is_nameless and is_only_one):
-                return only
+        sequences = list(self._sequences.values())
+        if len(sequences) == 1 and self.reading.frames.chosen:
+            return sequences[0]
+        # Photos that came in one archive with the file have no name to go by, and no id yet.
+        only = [members for members in sequences if len(sequences) == 1 or members[0].id < 0]
+        if is_only_one and len(only) == 1:
+            first = only[0][0]
+            return () if first.scene or folders_of(first.name).own else only[0]
         return ()
 
     def _home(self, path: Path) -> str:
