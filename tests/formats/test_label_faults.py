@@ -79,6 +79,7 @@ DEEP = 100_000
         ("a.xml", "<annotation>" + "<a>" * DEEP, "limit of 32 levels"),
         ("a.json", coco("[5, 5, -1, 1]"), "a.jpg: annotation 8: .* is inverted"),
         ("a.json", coco("[NaN, 5, 1, -Infinity]"), "annotation 8: .* not a finite number"),
+        ("a.json", coco("[5, null, 1, 1]"), r"a.jpg: an annotation: .* `null` - at `bbox\[1\]`"),
         ("a.json", coco("[5, 5, 1]"), "annotation 8: its bbox has 3 numbers"),
         ("a.json", coco("[5, 5, 1, 1,]"), "line 2: not valid JSON"),
         ("a.json", coco('[1, 1, 1, 1], "x": ' + "[" * DEEP), "nested too deep"),

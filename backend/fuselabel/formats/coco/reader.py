@@ -13,7 +13,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.coco.writer import OWN_ID_OFFSET
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject
 from fuselabel.formats.files import name_below, stem_of
-from fuselabel.formats.json_files import decode, json_opening, read_large_json
+from fuselabel.formats.json_files import Shape, decode, json_opening, read_large_json
 from fuselabel.formats.names import folders_of, split_named
 from fuselabel.formats.placing import Placer, size_of
 from fuselabel.formats.reading import Reading
@@ -32,6 +32,7 @@ from fuselabel.formats.rectangles import (
 
 Id = int | str
 NOTHING = msgspec.Raw(b"[]")
+RECORDS_AT_ONCE = 1000
 OTHER_TASKS = ("captions_", "person_keypoints_", "panoptic_", "stuff_", "image_info_")
 
 
@@ -57,9 +58,12 @@ class Video(msgspec.Struct):
     file_name: str = ""
 
 
-class Annotation(msgspec.Struct, gc=False):
+class Owned(msgspec.Struct, gc=False):
     image_id: Id
     score: float | None = None
+
+
+class Annotation(Owned, gc=False):
     id: Id | None = None
     category_id: Id | None = None
     category_name: str | None = None
@@ -81,7 +85,34 @@ class Listing(msgspec.Struct):
 
 
 class Document(Listing):
-    annotations: list[Annotation] | None = None
+    annotations: list[msgspec.Raw] | None = None
+
+
+class Annotations:
+    """Sorted by image, and left in the file until their image's turn comes."""
+
+    def __init__(self, records: Sequence[msgspec.Raw]) -> None:
+        self.by_image: dict[str, list[msgspec.Raw]] = defaultdict(list)
+        self.is_scored = False
+        for start in range(0, len(records), RECORDS_AT_ONCE):
+            batch = records[start : start + RECORDS_AT_ONCE]
+            for owned, record in zip(_decoded(batch, list[Owned]), batch, strict=True):
+                # Some files give an id as a number in one list and as text in another.
+                self.by_image[str(owned.image_id)].append(record)
+                if owned.score is not None and owned.score != 1:
+                    self.is_scored = True
+
+    def of(self, image_id: str) -> list[Annotation]:
+        return _decoded(self.by_image.get(image_id, ()), list[Annotation])
+
+
+def _decoded(records: Sequence[msgspec.Raw], shape: type[Shape]) -> Shape:
+    try:
+        return decode(b"[%b]" % b",".join(records), shape)
+    except InputError as error:
+        # Its place among these few records is not its place in the file.
+        cause = re.sub(r"\$\[[0-9]+\]\.?", "", str(error)).removesuffix(" - at ``")
+        raise InputError(f"an annotation: {cause}") from None
 
 
 def is_coco(path: Path) -> bool:
@@ -102,26 +133,33 @@ def read_coco(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame
     for path in boxes:
         with reading.of(path):
             document = read_large_json(path, Document)
-            is_scored = any(entry.score not in (None, 1) for entry in document.annotations or ())
-            if is_scored == reading.wants_scores or len(boxes) == 1:
-                yield from _frames(placer, path, document)
+            annotations = _annotations(document)
+            if annotations.is_scored == reading.wants_scores or len(boxes) == 1:
+                yield from _frames(placer, path, document, annotations)
             else:
                 put_off.append(path)
     if len(put_off) == len(boxes):
         for path in put_off:
             with reading.of(path):
-                yield from _frames(placer, path, read_large_json(path, Document))
+                document = read_large_json(path, Document)
+                yield from _frames(placer, path, document, _annotations(document))
         put_off = []
     for path in (*put_off, *(path for path in paths if path not in boxes)):
         reading.notes.add(f"{name_below(reading.folder, path)} is left for an import of its own")
 
 
-def _frames(placer: Placer, path: Path, document: Document) -> Iterator[LabelledFrame]:
-    reading = placer.reading
+def _annotations(document: Document) -> Annotations:
     if document.annotations is None:
         raise InputError("it lists images but has no annotations, as for a test set")
+    return Annotations(document.annotations)
+
+
+def _frames(
+    placer: Placer, path: Path, document: Listing, annotations: Annotations
+) -> Iterator[LabelledFrame]:
+    reading = placer.reading
     labels = _declare(reading, document.categories)
-    by_image, listed = _by_image(document.annotations), _images_by_id(document.images)
+    by_image, listed = annotations.by_image, _images_by_id(document.images)
     if strays := [key for key in by_image if key not in listed]:
         reading.notes.add(
             "Annotations of images that the file does not list are left out",
@@ -134,7 +172,7 @@ def _frames(placer: Placer, path: Path, document: Document) -> Iterator[Labelled
     for key, image in listed.items():
         with reading.of(path, image.file_name or f"image {key}"):
             if frame := placer.named(path, image.file_name or image.coco_url or "", split or ""):
-                objects = _objects(reading, by_image.pop(key, ()), labels)
+                objects = _objects(reading, annotations.of(key), labels)
                 frame = placer.labelled(frame, objects, size_of(image.width, image.height))
                 frame.imported_id = track_of(image.id)
                 frame.split = split_named(str(image.split)) or split or home_split
@@ -147,20 +185,23 @@ def read_coco_results(reading: Reading, paths: Sequence[Path]) -> Iterator[Label
     placer = Placer(reading, paths)
     for path in paths:
         with reading.of(path):
-            by_image = _by_image(read_large_json(path, list[Annotation]))
+            annotations = Annotations(read_large_json(path, list[msgspec.Raw]))
+            by_image = annotations.by_image
             listing = _listing_for(reading, by_image)
             if listing:
                 labels = _declare(reading, listing.categories)
                 images = _images_by_id(listing.images)
             else:
-                labels = _projects_labels(reading, by_image.values())
-                images = _projects_images(reading, by_image)
-            for key, annotations in by_image.items():
+                labels = _projects_labels(reading, map(annotations.of, by_image))
+                images = _projects_images(
+                    reading, {key: annotations.of(key)[0].file_name for key in by_image}
+                )
+            for key in by_image:
                 with reading.of(path, f"image {key}"):
                     if (image := images.get(key)) is None:
                         reading.no_frame_for(path)
                     elif frame := placer.named(path, image.file_name):
-                        objects = _objects(reading, annotations, labels)
+                        objects = _objects(reading, annotations.of(key), labels)
                         frame = placer.labelled(frame, objects, size_of(image.width, image.height))
                         frame.imported_id = track_of(image.id) if listing else frame.imported_id
                         yield frame
@@ -197,12 +238,10 @@ def _projects_labels(reading: Reading, groups: Iterable[Sequence[Annotation]]) -
     }
 
 
-def _projects_images(
-    reading: Reading, by_image: Mapping[str, Sequence[Annotation]]
-) -> dict[str, Image]:
+def _projects_images(reading: Reading, file_names: Mapping[str, str | None]) -> dict[str, Image]:
     """An id is that of an export, or else it is the photo's stem, as ultralytics writes it."""
-    if all(group[0].file_name for group in by_image.values()):
-        return {key: Image(key, group[0].file_name or "") for key, group in by_image.items()}
+    if all(file_names.values()):
+        return {key: Image(key, name or "") for key, name in file_names.items()}
     if reading.invents_frames and not reading.frames.entries:
         raise InputError(
             "nothing says which photos its image ids are. Put the results in one folder with the "
@@ -216,7 +255,7 @@ def _projects_images(
         exported[str(own)].append(entry.name)
         stems[_unpadded(stem_of(entry.name))].append(entry.name)
     by_id, by_stem = (
-        {key: names[0] for key in by_image if len(names := known.get(_unpadded(key), [])) == 1}
+        {key: names[0] for key in file_names if len(names := known.get(_unpadded(key), [])) == 1}
         for known in (exported, stems)
     )
     if len(by_id) == len(by_stem) and by_id != by_stem:
@@ -229,14 +268,6 @@ def _projects_images(
 
 def _unpadded(text: str) -> str:
     return text.lstrip("0") or "0" if text.isdecimal() else text
-
-
-def _by_image(annotations: Iterable[Annotation]) -> dict[str, list[Annotation]]:
-    """Some files give an id as a number in one list and as text in another."""
-    groups = defaultdict(list)
-    for entry in annotations:
-        groups[str(entry.image_id)].append(entry)
-    return groups
 
 
 def _images_by_id(images: Sequence[Image]) -> dict[str, Image]:
