@@ -149,16 +149,16 @@ def test_the_commands_say_what_a_backup_lacks(server, api, project, tmp_path):
     [media] = FolderFiles(server.database, server.media, in_place=True).media_ids([indexed])
     api.add_frames(project, [{}], media)
     stored, file = api.upload(), tmp_path / "backup.tar"
-    assert "1 files are indexed in place, and only their paths" in run("backup", file)
+    assert "indexed in place: 1. Only their paths" in run("backup", file)
     assert file.stat().st_mode & 0o077 == 0
     assert "exists" in run("backup", file)
     assert "and 2 files" in run("backup", file, "--force", "--media", "all")
     indexed.unlink()
-    assert "Restored 1 projects, 1 frames" in run("restore", file, data=tmp_path / "new")
+    assert "Restored 1 project, 1 frame," in run("restore", file, data=tmp_path / "new")
     assert open_store(Settings(data_dir=tmp_path / "new")).read(media, "original")
 
     server.media.path(stored, "original").write_bytes(b"rotten")
-    assert f"damaged in {server.media.root}: {stored}" in run("backup", file, "--force")
+    assert f"lacks 1 file, missing or damaged: {stored}" in run("backup", file, "--force")
     assert "There is no data in" in run("backup", tmp_path / "b.tar", data=tmp_path / "typo")
     assert "No such file" in run("restore", tmp_path / "absent.tar", data=tmp_path / "typo")
     assert not list(tmp_path.glob("*.partial"))

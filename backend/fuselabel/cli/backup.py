@@ -57,13 +57,13 @@ def backup(
     _say(f"Saved {_describe(saved.totals)}. The file holds secrets: keep it private.")
     if saved.left_in_place:
         _say(
-            f"{saved.left_in_place:,} files are indexed in place, and only their paths are saved. "
+            f"Files indexed in place: {saved.left_in_place:,}. Only their paths are saved. "
             "Back up their folders too, or give --media all."
         )
     if saved.lost:
         raise InputError(
-            f"The backup is written, but lacks {len(saved.lost):,} files that are missing or "
-            f"damaged in {settings.media_url or store.root}: {', '.join(saved.lost[:IDS_SHOWN])}"
+            f"The backup is written, but lacks {_count(len(saved.lost), 'file')}, missing or "
+            f"damaged: {', '.join(saved.lost[:IDS_SHOWN])}"
         )
 
 
@@ -100,10 +100,15 @@ def _plain_errors(file: Path) -> Iterator[None]:
 
 
 def _describe(totals: "Totals") -> str:
-    counts = [
-        f"{totals.rows.get(name, 0):,} {name}" for name in ("projects", "frames", "revisions")
+    rows = [
+        _count(totals.rows.get(f"{noun}s", 0), noun) for noun in ("project", "frame", "revision")
     ]
-    return f"{', '.join(counts)} and {totals.files:,} files ({totals.file_bytes / 2**20:,.1f} MiB)"
+    files = f"{_count(totals.files, 'file')} ({totals.file_bytes / 2**20:,.1f} MiB)"
+    return f"{', '.join(rows)} and {files}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _say(text: str) -> None:

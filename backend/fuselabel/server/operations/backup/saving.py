@@ -8,13 +8,13 @@ from importlib.metadata import version
 from typing import BinaryIO
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, false, select
 
 from fuselabel.errors import InputError, NotFoundError
 from fuselabel.server.database.connection import Database
 from fuselabel.server.media.models import FolderFile, Media
 from fuselabel.server.media.originals import media_id_of, read_in_place
-from fuselabel.server.media.store import store_of
+from fuselabel.server.media.store import MediaStore, store_of
 from fuselabel.server.operations.backup import tables
 from fuselabel.server.operations.backup.archive import (
     FIRST,
@@ -48,7 +48,7 @@ def write_backup(
     saved = Saved()
     with tarfile.open(fileobj=file, mode="w|", bufsize=BUFFER_BYTES) as archive:
         with database.snapshot() as session:
-            connection = session.connection()
+            connection, store = session.connection(), store_of(session)
             if (revision := tables.revision_of(connection)) is None:
                 raise InputError("This database holds nothing of Fuselabel's.")
             names = tables.table_names(revision)
@@ -59,11 +59,15 @@ def write_backup(
                     add_member(archive, f"tables/{name}/{number}.msgpack.gz", rows.pack())
                     saved.totals.add_rows(name, rows)
         # Files never change and are stored before their rows, so all of that moment's are there.
-        can_be_indexed = FolderFile.__tablename__ in names
-        for media_id in _media_ids(database) if stored_media else ():
-            if content := _original(database, media_id, saved, can_be_indexed, indexed_media):
+        listed = _media(database, can_be_indexed=FolderFile.__tablename__ in names)
+        for media_id, is_indexed in listed if stored_media else ():
+            if content := _original(database, store, media_id, is_indexed and indexed_media):
                 add_member(archive, f"media/{media_id}", content)
                 saved.totals.add_file(content)
+            elif is_indexed and not indexed_media:
+                saved.left_in_place += 1
+            else:
+                saved.lost.append(media_id)
         add_member(archive, LAST, msgspec.json.encode(saved.totals))
     return saved
 
@@ -84,32 +88,25 @@ def _parts(connection: Connection, name: str) -> Iterator[Rows]:
         yield part
 
 
-def _media_ids(database: Database) -> Iterator[str]:
-    """No transaction stays open for the hours that the files may take."""
+def _media(database: Database, *, can_be_indexed: bool) -> Iterator[tuple[str, bool]]:
+    """Each id, and whether it is indexed in place. No transaction stays open for these hours."""
+    indexed = exists().where(FolderFile.media_id == Media.id, FolderFile.in_place)
+    listing = select(Media.id, indexed if can_be_indexed else false()).order_by(Media.id)
     after = ""
     while True:
         with database.read() as session:
-            page = select(Media.id).where(Media.id > after).order_by(Media.id).limit(IDS_PER_READ)
-            ids = session.scalars(page).all()
-        if not ids:
+            page = session.execute(listing.where(Media.id > after).limit(IDS_PER_READ)).all()
+        if not page:
             return
-        yield from ids
-        after = ids[-1]
+        yield from ((media_id, is_indexed) for media_id, is_indexed in page)
+        after = page[-1].id
 
 
-def _original(
-    database: Database, media_id: str, saved: Saved, can_be_indexed: bool, wants_indexed: bool
-) -> bytes | None:
-    with database.read() as session:
-        content = store_of(session).read(media_id, "original")
-        if content and media_id_of(content) == media_id:
-            return content
-        places = select(FolderFile.key).filter_by(media_id=media_id, in_place=True)
-        if can_be_indexed and session.scalar(places):
-            if not wants_indexed:
-                saved.left_in_place += 1
-                return None
-            with suppress(NotFoundError):
-                return read_in_place(session, media_id)
-    saved.lost.append(media_id)
+def _original(database: Database, store: MediaStore, media_id: str, in_place: bool) -> bytes | None:
+    content = store.read(media_id, "original")
+    if content and media_id_of(content) == media_id:
+        return content
+    if in_place:
+        with suppress(NotFoundError), database.read() as session:
+            return read_in_place(session, media_id)
     return None
