@@ -286,3 +286,21 @@ def test_of_verdicts_and_a_submission_at_once_nothing_is_lost(api, server, proje
         assert sorted([accepted, rejected]) in ([200, 409], [409, 409])
     assert [frame["revision"] for frame in waiting(api, project)] == [2] * 4
     assert_counts_equal_a_rebuild(server, project)
+
+
+@on_sqlite
+def test_imported_labels_are_reviewed_and_go_back_to_anyone(
+    api, project, ids, ann, run_fusion_jobs
+):
+    labels = {
+        "images": [{"id": 1, "file_name": "3.jpg", "width": 640, "height": 480}],
+        "categories": [{"id": 1, "name": "car"}],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [10, 10, 100, 100]}],
+    }
+    api.post(f"/projects/{project}/import", labels, name="labels.json")
+    run_fusion_jobs()
+    [frame] = waiting(api, project)
+    assert (frame["id"], frame["annotator"], frame["reasons"]) == (ids[3], None, {"missing": 2})
+    assert api.get(f"/frames/{ids[3]}/revisions")["items"][0]["kind"] == "imported"
+    judge(api, ids[3], "rejected")
+    assert next_id(ann, project) == ids[3]

@@ -1,7 +1,7 @@
 """How each object of a submission came about."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from fuselabel.server.labelling.models import MEASURED, EditedObject, Origin, Proposal, StoredObject
@@ -24,7 +24,7 @@ def with_origins(
     for entry in objects:
         origin = _origin(entry, *seen[entry["id"]]) if entry["id"] in seen else Origin.DRAWN
         placed = origin in MEASURED and not entry["ignore"]
-        stored.append({"keyframe": placed, **entry, "origin": origin})
+        stored.append(cast(StoredObject, {"keyframe": placed, **entry, "origin": origin}))
     return stored
 
 

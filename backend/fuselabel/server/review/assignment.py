@@ -86,7 +86,7 @@ def free_work(session: Session, *, project_id: int, user_id: int) -> None:
 def workloads(session: Session, *, project_id: int) -> list[Workload]:
     """Of everyone who has been assigned anything, by name."""
     counts: dict[int | None, Counter[str]] = defaultdict(Counter)
-    frames = select(Frame.assigned_to, Frame.status, func.count())
+    frames: Any = select(Frame.assigned_to, Frame.status, func.count())
     frames = frames.where(Frame.project_id == project_id, Frame.assigned_to.is_not(None))
     frames = frames.group_by(Frame.assigned_to, Frame.status)
     for user_id, status, count in count_groups(session, frames, key=("assigned", project_id)):
@@ -184,7 +184,7 @@ def _frames_of_scenes(
 @contextmanager
 def _waiting(
     session: Session, project_id: int, *where: ColumnElement[bool], limit: int | None = None
-) -> Iterator[Iterator[Row[Any]]]:
+) -> Iterator[Iterable[Row[int, int, str | None]]]:
     """The frames that nobody has been given or has open, in the queue's order, read as needed."""
     query = select(*QUEUE_ORDER, Frame.scene).where(Frame.project_id == project_id, IS_UNASSIGNED)
     query = query.where(IS_FREE, *where).order_by(*QUEUE_ORDER).limit(limit)

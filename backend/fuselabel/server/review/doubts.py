@@ -5,6 +5,7 @@ weight is the chance of the first, so the sum over a frame is the number of mist
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,8 +120,7 @@ def _left_unseen(entry: StoredObject) -> bool:
 def _displaced(pairs: Sequence[tuple[StoredObject, ProposedObject]]) -> Iterator[Doubt]:
     placed, fused = (_boxes(side) for side in zip(*pairs, strict=True))
     apart = iou(placed, fused).diagonal() < iou_thresholds(placed)[1]
-    for row in np.flatnonzero(apart):
-        entry, proposed = pairs[row]
+    for entry, proposed in compress(pairs, apart):
         yield _doubt(Reason.DISPLACED, entry, proposed, proposed["confidence"] or 0)
 
 
