@@ -4,6 +4,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import text
 
 from tests.support.api import detection, image_bytes, unanimous
 
@@ -181,3 +182,13 @@ def test_cuboids_take_the_same_path(api):
     photo = api.push(project, [{"name": "photo", "media": api.upload()}])
     assert "takes lidar files only" in photo["errors"][0]["message"]
     assert api.http.get(f"/api/projects/{project}/export?format=coco").status_code == 422
+
+
+@pytest.mark.parametrize("server", ["postgresql"], indirect=True)
+def test_the_planner_hears_of_a_large_push(server, api, project, run_fusion_jobs):
+    api.add_frames(project, [None] * 150)
+    run_fusion_jobs()
+    with server.database.read() as session:
+        assert (
+            session.scalar(text("SELECT reltuples FROM pg_class WHERE relname = 'frames'")) == 150
+        )

@@ -14,6 +14,7 @@ PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 class Plan(NamedTuple):
     prepare: bytes
     execute: str
+    constants: dict[str, Any]
 
 
 _plans: WeakKeyDictionary[Executable, dict[str, Plan]] = WeakKeyDictionary()
@@ -27,13 +28,13 @@ def prepared(statement: Statement) -> Statement:
 
 def execute_prepared(cursor: Any, sql: str, values: dict[str, Any], context: Any) -> bool:
     """SQLAlchemy's `do_execute` event. Returns whether it ran the statement."""
-    if (
-        context.invoked_statement is None
-        or (plans := _plans.get(context.invoked_statement)) is None
-    ):
+    statement = context.invoked_statement
+    if context.executemany or statement is None or (plans := _plans.get(statement)) is None:
         return False
     if (plan := plans.get(sql)) is None:
         plan = plans[sql] = _plan(cursor, sql, values, context.compiled)
+    if any(values[name] != value for name, value in plan.constants.items()):
+        return False
     known = context.root_connection.info.setdefault("prepared", set())
     if plan.execute not in known:
         cursor.execute(plan.prepare)
@@ -53,4 +54,5 @@ def _plan(cursor: Any, sql: str, values: dict[str, Any], compiled: Any) -> Plan:
     )
     name = f"plan_{hashlib.sha256(body).hexdigest()[:32]}"
     arguments = f"({', '.join(f'%({key})s' for key in varying)})" if varying else ""
-    return Plan(f"PREPARE {name} AS ".encode() + body, f"EXECUTE {name}{arguments}")
+    constants = {key: value for key, value in values.items() if key not in given}
+    return Plan(f"PREPARE {name} AS ".encode() + body, f"EXECUTE {name}{arguments}", constants)
