@@ -26,11 +26,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, push, index, export, convert):
+FOR_DATA = (up, push, index, export, convert, detect, replay, embedder, select)
+FOR_OPERATORS = (serve, worker, token, recover, backup, restore)
+for command in (*FOR_DATA, *FOR_OPERATORS):
     app.command()(command)
 app.command("import")(import_files)
-for command in (detect, replay, embedder, select, serve, worker, token, recover, backup, restore):
-    app.command()(command)
 app.add_typer(detector.app, name="detector")
 app.add_typer(rounds.app, name="round")
 

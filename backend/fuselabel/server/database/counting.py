@@ -13,7 +13,9 @@ ALWAYS_COUNTED = 50_000
 ROWS_A_SECOND = 125_000
 
 
-def count_groups(session: Session, query: Select[Any], *, key: Hashable) -> Sequence[Any]:
+def count_groups(
+    session: Session, query: Select[*tuple[Any, ...]], *, key: Hashable
+) -> Sequence[Any]:
     """Rows that end in a count. A large result is reused for a time in proportion to its size.
 
     So counting takes the same share of the database, however large the project or its team.

@@ -10,6 +10,7 @@ from sqlalchemy import (
     CursorResult,
     Dialect,
     Executable,
+    Insert,
     LargeBinary,
     Table,
     Text,
@@ -26,7 +27,9 @@ from fuselabel.server.database.dialects import INSERTS
 from fuselabel.server.database.preparing import prepared
 
 
-def run(session: Session, statement: Executable, /, **values: Any) -> CursorResult[Any]:
+def run(
+    session: Session, statement: Executable, /, **values: Any
+) -> CursorResult[*tuple[Any, ...]]:
     """Run a statement that was built once, with `bindparam`s, past the ORM: in a third of the time.
 
     Changes to loaded objects are not flushed first, and those objects are not updated.
@@ -56,9 +59,10 @@ def insert_many(
     """
     session.flush()
     table, dialect = cast(Table, model.__table__), _dialect(session)
-    statement = INSERTS[dialect.name](table)
+    plain = INSERTS[dialect.name](table)
+    statement: Insert = plain
     if new_only:
-        statement = statement.on_conflict_do_nothing().returning(*table.c[tuple(new_only)])
+        statement = plain.on_conflict_do_nothing().returning(*table.c[tuple(new_only)])
     values: Any = rows
     if dialect.name == "postgresql":
         # One JSON document is written and parsed in half the time of a list of VALUES.

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from sqlalchemy import ColumnElement, Double, and_, bindparam, exists, or_, select, update
+from sqlalchemy import ColumnElement, Double, Integer, and_, bindparam, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import NotFoundError
@@ -26,7 +26,7 @@ _LOCK_SCENE = prepared(
     .with_for_update(key_share=True, of=Scene)
     .execution_options(**_FRESH)
 )
-_HOLDER = bindparam("holder")
+_HOLDER = bindparam("holder", type_=Integer)
 _LEASE = {"leased_by": _HOLDER, "leased_until": now() + bindparam("seconds", type_=Double)}
 _IS_THE_SCENE = and_(
     Scene.project_id == bindparam("project"), Scene.name == bindparam("scene_name")
