@@ -68,7 +68,7 @@ def progress_bar(title: str, *, of_bytes: bool) -> Iterator["OnProgress"]:
 
     console = Console(stderr=True)
     amount = progress.DownloadColumn() if of_bytes else progress.MofNCompleteColumn()
-    spinner = progress.SpinnerColumn(finished_text="Waiting for the server:")
+    spinner = progress.SpinnerColumn(finished_text="all sent; still")
     columns = (spinner, title, progress.BarColumn(), amount)
     clock = progress.TimeRemainingColumn()
     with progress.Progress(
