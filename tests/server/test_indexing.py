@@ -123,21 +123,23 @@ def test_a_later_run_reads_only_what_is_new(server, index, photos, monkeypatch, 
     monkeypatch.setattr(folder_files, "read_file", noting(folder_files.read_file))
     monkeypatch.setattr(files, "read_stills", noting(files.read_stills))
     interrupted = index(photos, in_place, batches=2).frames
-    # The folder is treated as it was the first time.
-    resumed = index(photos, None).frames
+    resumed = index(photos, in_place).frames
     assert sorted(read) == sorted(path.name for path in photos.iterdir())
     assert 0 < interrupted.created == resumed.unchanged < 5
 
     read.clear()
     (photos / "new.bmp").write_bytes(photo(5))
-    again = index(photos, None).frames
+    # As a plain `up` does it: the new file is copied, and the others stay as they are.
+    report = index(photos, None)
+    again = report.frames
+    assert any("stay in place" in note for note in report.notes) == in_place
     assert (read, again.created) == (["new.bmp"], 1)
     assert again.unchanged == resumed.created + resumed.unchanged
     stills = again.unchanged - 5
-    assert len(list(server.media.root.glob("*/*.original"))) == stills + (0 if in_place else 6)
+    assert len(list(server.media.root.glob("*/*.original"))) == stills + (1 if in_place else 6)
 
 
-def test_a_folder_is_copied_unless_asked_otherwise_and_can_be_copied_later(api, index, photos):
+def test_an_indexed_folder_can_be_copied_later(api, index, photos):
     index(photos)
     index(photos, in_place=False)
     for path in photos.iterdir():

@@ -145,7 +145,9 @@ def test_a_model_worker_waits_out_an_outage_of_the_media(server, api, client, mo
     media, link = api.upload(), ServerLink(client(server.worker_token))
     server.media.path(media, "original").unlink()
     outage = StorageError("down")
-    monkeypatch.setattr(server.media, "read", Mock(side_effect=[outage, outage, b"photo", None]))
+    monkeypatch.setattr(
+        server.media, "read", Mock(side_effect=[outage, outage, b"photo", None, None])
+    )
     monkeypatch.setattr(server_link, "OUTAGE_PAUSE_SECONDS", 0)
     assert link.media(media) == b"photo"
     with pytest.raises(ServerError, match="404: There is no file"):

@@ -54,7 +54,7 @@ def up(
         typer.Option(
             "--in-place/--copy",
             help="Leave the files where they are, where they must then stay "
-            "[default: copy, unless the folder was indexed in place before]",
+            "[default: copy all but those indexed earlier]",
         ),
     ] = None,
     rate: Rate = None,

@@ -24,9 +24,11 @@ from fuselabel.server.frames.folder_photos import FolderPhotos
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
 from fuselabel.server.imports.labels import import_labels
-from fuselabel.server.media.folder_files import FolderFiles, was_indexed
+from fuselabel.server.media.folder_files import FolderFiles
 from fuselabel.server.media.models import Kind
 from fuselabel.server.projects.models import Project
+
+STILL_IN_PLACE = "Files that were indexed earlier stay in place, so keep them; --copy copies them."
 
 Read = tuple[PushedFrame | FrameError, Sequence[LabelledObject] | None]
 
@@ -38,7 +40,7 @@ class FolderOptions:
     labels: bool = True
     sweeps: bool = True
     in_place: bool | None = None
-    """None copies the files, unless this folder has been indexed in place before."""
+    """None copies new files, and leaves in place those that were indexed earlier."""
 
 
 @dataclass
@@ -62,13 +64,11 @@ class Folder:
         self, server: Server, *, project_id: int, stopping: threading.Event
     ) -> Iterator[FolderReport]:
         """Add the frames to the project, named by their paths below the folder."""
-        in_place = self.options.in_place
-        if in_place is None:
-            with server.database.read() as session:
-                in_place = was_indexed(session, folder=self.path)
-        files = FolderFiles(server.database, server.media, in_place=in_place)
+        files = FolderFiles(server.database, server.media, in_place=self.options.in_place)
         add = self._add_scans if self.lidar else self._add_photos
-        return takewhile(lambda _: not stopping.is_set(), add(server, project_id, files))
+        yield from takewhile(lambda _: not stopping.is_set(), add(server, project_id, files))
+        if files.left_some_in_place and self.options.in_place is None:
+            yield FolderReport(notes=[STILL_IN_PLACE])
 
     def _add_photos(
         self, server: Server, project_id: int, files: FolderFiles

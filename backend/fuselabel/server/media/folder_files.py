@@ -4,14 +4,14 @@ import hashlib
 import os
 import stat
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError, TooLargeError
@@ -35,8 +35,10 @@ class _Outcome:
 
 
 class FolderFiles:
-    def __init__(self, database: Database, store: MediaStore, *, in_place: bool) -> None:
+    def __init__(self, database: Database, store: MediaStore, *, in_place: bool | None) -> None:
+        """With None, new files are copied, and those that were indexed earlier stay in place."""
         self.database, self.store, self.in_place = database, store, in_place
+        self.left_some_in_place = False
 
     def media_ids(self, paths: Sequence[Path], quarter_turns: int = 0) -> list[str | InputError]:
         """Each file's media id, or what is wrong with it. The paths are absolute."""
@@ -66,11 +68,14 @@ class FolderFiles:
         self, path: Path, key: bytes, turns: int, known: Mapping[tuple[bytes, str], Any]
     ) -> _Outcome | InputError:
         # A turned scan is no longer the file's own bytes.
-        in_place = self.in_place and not turns
+        in_place = bool(self.in_place) and not turns
         try:
             stamp = stamp_of(path)
             row = known.get((key, stamp))
-            if row and (row.in_place if in_place else self.store.has(row.media_id, "original")):
+            if row and row.in_place and self.in_place is not False:
+                self.left_some_in_place = True
+                return _Outcome(row.media_id)
+            if row and not in_place and self.store.has(row.media_id, "original"):
                 return _Outcome(row.media_id)
             content = read_file(path, turns)
         except OSError as error:
@@ -118,14 +123,13 @@ def file_row(path: Path, key: bytes, stamp: str, media_id: str, in_place: bool) 
     }
 
 
-def was_indexed(session: Session, *, folder: Path) -> bool:
-    return bool(session.scalar(select(exists().where(*_indexed_below(folder)))))
-
-
 def vanished(session: Session, *, folder: Path, present: Sequence[Path]) -> dict[str, list[Path]]:
     """By media id, the indexed paths below the folder that are not `present`."""
     listed, gone = set(map(os.fsencode, present)), defaultdict(list)
-    indexed = select(FolderFile.path, FolderFile.media_id).where(*_indexed_below(folder))
+    start = os.fsencode(folder).rstrip(b"/")
+    # "0" is the byte after "/".
+    below = (FolderFile.path > start + b"/", FolderFile.path < start + b"0")
+    indexed = select(FolderFile.path, FolderFile.media_id).where(FolderFile.in_place, *below)
     for path, media_id in session.execute(indexed):
         if path not in listed:
             gone[media_id].append(Path(os.fsdecode(path)))
@@ -140,11 +144,3 @@ def is_held(session: Session, media_id: str) -> bool:
             if stamp_of(Path(os.fsdecode(path))) == stamp:
                 return True
     return store_of(session).has(media_id, "original")
-
-
-def _indexed_below(folder: Path) -> Iterator[ColumnElement[bool]]:
-    start = os.fsencode(folder).rstrip(b"/")
-    # "0" is the byte after "/".
-    yield FolderFile.path > start + b"/"
-    yield FolderFile.path < start + b"0"
-    yield FolderFile.in_place.is_(True)

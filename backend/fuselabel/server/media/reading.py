@@ -8,8 +8,8 @@ from sqlalchemy.orm import Session
 from fuselabel.errors import NotFoundError
 from fuselabel.formats.images import render
 from fuselabel.server.media.models import Media
-from fuselabel.server.media.originals import read_original
-from fuselabel.server.media.store import Version, store_of
+from fuselabel.server.media.originals import Source, locate, read_original
+from fuselabel.server.media.store import Version
 
 __all__ = ["get_image", "photo_extension", "read_original", "read_photo", "read_upright"]
 
@@ -30,7 +30,8 @@ def upright_version(media: Media) -> Version:
 
 def read_upright(session: Session, media_id: str) -> bytes:
     """The photo as the editor shows it, in the format that `photo_extension` names."""
-    return read_photo(session, media_id, upright_version(get_image(session, media_id=media_id)))
+    version = upright_version(get_image(session, media_id=media_id))
+    return read_photo(locate(session, media_id), version)
 
 
 def photo_extension(session: Session, media_id: str) -> str:
@@ -38,17 +39,17 @@ def photo_extension(session: Session, media_id: str) -> str:
     return display_type.removeprefix("image/").replace("jpeg", "jpg")
 
 
-def read_photo(session: Session, media_id: str, version: Version) -> bytes:
+def read_photo(source: Source, version: Version) -> bytes:
     if version == "original":
-        return read_original(session, media_id)
-    store = store_of(session)
-    if content := store.read(media_id, version):
+        return source.read()
+    if content := source.store.read(source.media_id, version):
         return content
+    original = source.read()
     with decoding:
-        image = render(read_original(session, media_id))
+        image = render(original)
     content = image.thumbnail if version == "thumbnail" else image.display
     assert content
     # A full disk need not keep anyone from looking.
     with suppress(OSError):
-        store.write(media_id, version, content)
+        source.store.write(source.media_id, version, content)
     return content

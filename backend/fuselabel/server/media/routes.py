@@ -3,7 +3,6 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial, wraps
-from pathlib import Path
 from typing import Annotated, ParamSpec
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,10 +10,13 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
+from fuselabel.server.context import Server
 from fuselabel.server.fields import FrameName
 from fuselabel.server.media import reading, service
 from fuselabel.server.media.models import Media
+from fuselabel.server.media.originals import locate
 from fuselabel.server.media.scans import read_packed_scan, restore_thumbnail
+from fuselabel.server.media.store import Version
 from fuselabel.server.team.media import note_upload
 from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, MediaId
 
@@ -70,18 +72,14 @@ def get_image(media_id: MediaId, server: CurrentServer) -> Response:
     """The photo upright, in a form that every browser shows."""
     with server.database.read() as session:
         media = reading.get_image(session, media_id=media_id)
-        version = reading.upright_version(media)
-        read = partial(reading.read_photo, session, media_id, version)
-        return _file(server.media.path(media_id, version), read, media.display_type)
+    return _file(server, media_id, reading.upright_version(media), media.display_type)
 
 
 @router.get("/media/{media_id}/points", response_class=FileResponse)
 @_on_media_threads
 def get_points(media_id: MediaId, server: CurrentServer) -> Response:
     """The scan as the editor draws it: within 2 mm, in about four bytes a point."""
-    with server.database.read() as session:
-        read = partial(read_packed_scan, session, media_id)
-        response = _file(server.media.path(media_id, "points"), read, "application/octet-stream")
+    response = _file(server, media_id, "points", "application/octet-stream")
     response.headers["Content-Encoding"] = "gzip"
     return response
 
@@ -90,31 +88,29 @@ def get_points(media_id: MediaId, server: CurrentServer) -> Response:
 @_on_media_threads
 def get_thumbnail(media_id: MediaId, server: CurrentServer) -> Response:
     """A JPEG of at most 400 pixels a side: the photo, or the scan from above."""
-
-    def read() -> bytes:
-        if content := server.media.read(media_id, "thumbnail"):
-            return content
-        with server.database.read() as session:
-            media = session.get(Media, media_id)
-            if media and media.kind == "lidar":
-                restore_thumbnail(server.database, media_id=media_id)
-            return reading.read_photo(session, media_id, "thumbnail")
-
-    return _file(server.media.path(media_id, "thumbnail"), read, "image/jpeg")
+    return _file(server, media_id, "thumbnail", "image/jpeg")
 
 
 @router.get("/media/{media_id}/original", response_class=FileResponse)
 @_on_media_threads
 def get_original(media_id: MediaId, server: CurrentServer) -> Response:
     """The bytes as they were uploaded."""
-    with server.database.read() as session:
-        read = partial(reading.read_original, session, media_id)
-        return _file(server.media.path(media_id, "original"), read, "application/octet-stream")
+    return _file(server, media_id, "original", "application/octet-stream")
 
 
-def _file(path: Path, read: Callable[[], bytes], content_type: str | None) -> Response:
-    """Streamed if the data folder has it, and else `read`."""
+def _file(server: Server, media_id: str, version: Version, content_type: str | None) -> Response:
     headers = {"Cache-Control": "private, max-age=31536000, immutable"}
-    if path.exists():
+    if (path := server.media.path(media_id, version)).exists():
         return FileResponse(path, media_type=content_type, headers=headers)
-    return Response(read(), media_type=content_type, headers=headers)
+    content = server.media.read(media_id, version) or _not_stored(server, media_id, version)
+    return Response(content, media_type=content_type, headers=headers)
+
+
+def _not_stored(server: Server, media_id: str, version: Version) -> bytes:
+    with server.database.read() as session:
+        if version == "points":
+            return read_packed_scan(session, media_id)
+        media, source = session.get(Media, media_id), locate(session, media_id)
+    if version == "thumbnail" and media and media.kind == "lidar":
+        restore_thumbnail(server.database, media_id=media_id)
+    return reading.read_photo(source, version)

@@ -26,8 +26,9 @@ def add_media(database: Database, store: MediaStore, *, name: str, content: byte
     """Check and keep a file. The slow part holds no transaction, hence `database`."""
     media_id = media_id_of(content)
     with database.read() as session:
-        if stored_ids(session, [media_id]):
-            return media_id
+        known = session.get(Media, media_id)
+    if known and store.has(media_id, "original"):
+        return media_id
     try:
         row = keep_file(store, name=name, content=content, media_id=media_id)
     except InputError as error:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exists, false, select
 from fuselabel.errors import InputError, NotFoundError
 from fuselabel.server.database.connection import Database
 from fuselabel.server.media.models import FolderFile, Media
-from fuselabel.server.media.originals import media_id_of, read_in_place
+from fuselabel.server.media.originals import locate, media_id_of
 from fuselabel.server.media.store import MediaStore, store_of
 from fuselabel.server.operations.backup import tables
 from fuselabel.server.operations.backup.archive import (
@@ -108,5 +108,5 @@ def _original(database: Database, store: MediaStore, media_id: str, in_place: bo
         return content
     if in_place:
         with suppress(NotFoundError), database.read() as session:
-            return read_in_place(session, media_id)
+            return locate(session, media_id).read_in_place()
     return None
