@@ -50,6 +50,14 @@ def test_what_was_begun_or_skipped_follows_a_reassignment(api, project, ann, bob
     label(ann, ids[1])
 
 
+@on_sqlite
+def test_nobody_else_can_skip_an_assigned_frame(api, project, ann, bob):
+    ids = api.add_frames(project, [THREE_CARS] * 2)
+    assign(api, project, ann, frame_ids=ids[1:])
+    bob.post(f"/frames/{ids[1]}/skip")
+    assert next_id(ann, project) == ids[1]
+
+
 def test_scenes_are_served_whole_and_take_their_later_frames_along(api, project, ann, bob):
     for indices in ([1], [0]):
         for scene in "abcd":

@@ -67,3 +67,4 @@ def test_changing_the_share_spoils_no_measurement(api, project, ids):
     save_draft(api, look(api, begun), [])
     api.patch(f"/projects/{project}", {"blind_share": 0})
     assert look(api, begun)["frame"]["blind"]
+    assert [f["boxes"] for f in api.frames(project, boxes=True) if f["id"] == begun] == [[]]

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from fuselabel import fusion
 from fuselabel.fusion.tallies import BACKGROUND, Table
 from fuselabel.server.learning.models import FittedModel, Lesson
+from tests.server.scene_helpers import edit_track
 from tests.support.api import detection, drawn
 from tests.support.datasets import (
     CAR_BOX,
@@ -77,6 +78,15 @@ def test_tracks_make_a_scene_and_keep_their_ids(api, empty):
     assert tracked == [(7, 10), (7, 20), (7, 30)]
 
 
+def test_a_track_edit_does_not_make_labels_teach(api, server, empty):
+    imported(api, empty, cvat_video(), teach=False)
+    edit_track(api, api.frames(empty)[1]["id"], kind="split", track=7)
+    api.post(f"/projects/{empty}/detectors", {"name": "d", "kind": "external"})
+    late = [{"name": frame["name"], "detections": {"d": []}} for frame in api.frames(empty)]
+    api.post(f"/projects/{empty}/detections", {"frames": late})
+    assert taught(server) == (0, 0)
+
+
 def test_imported_ids_survive_and_never_change_afterwards(api, empty):
     def ids():
         exported = api.export(empty)
@@ -122,5 +132,16 @@ def test_kittis_labels_teach_nothing_of_what_the_camera_cannot_see(api, server, 
     late = {"name": frame["name"], "detections": {"d": found}}
     api.post(f"/projects/{project}/detections", {"frames": [late]})
     assert taught(server) == (1, 1)
+    api.submit(api.open(frame["id"]))
+    assert taught(server) == (1, 1)
     api.submit(api.open(frame["id"]), [drawn("Car", CAR_BOX), drawn("Car", behind)])
     assert taught(server) == (2, 2)
+
+
+@on_sqlite
+def test_overwriting_adds_track_ids_to_the_same_boxes(api, empty):
+    imported(api, empty, {"a.json": coco(["a.jpg"]), "a.jpg": photo("a")})
+    tracked = coco(["a.jpg"], track_id=7)
+    assert "no track ids without overwrite" in imported(api, empty, tracked, "a.json")["notes"][0]
+    assert imported(api, empty, tracked, "a.json", overwrite=True)["imported"] == 1
+    assert labels_of(api, empty)[0][0]["track"] == 7

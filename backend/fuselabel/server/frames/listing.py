@@ -11,7 +11,8 @@ from fuselabel.server.frames.filters import conditions_of
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import count_boxes, read_boxes
 from fuselabel.server.frames.schemas import FrameCounts, FrameQuery, FrameSummary
-from fuselabel.server.labelling.blind import is_blind
+from fuselabel.server.labelling.blind import is_withheld
+from fuselabel.server.labelling.models import Proposal
 from fuselabel.server.media.models import Media
 from fuselabel.server.projects.setup import Setup, load_setup
 
@@ -20,6 +21,7 @@ _PAGE = (
         *(Frame.id, Frame.name, Frame.status, Frame.revision, Frame.media_id.label("media")),
         *(Frame.width, Frame.height, Frame.scene, Frame.scene_index.label("index"), Frame.error),
         *(Frame.approved, Frame.assigned_to, Frame.flagged_count, Frame.preview),
+        select(Proposal.blind).where(Proposal.frame_id == Frame.id).label("opened_blind"),
     )
     .where(Frame.project_id == bindparam("project_id"), Frame.id > bindparam("cursor"))
     .order_by(Frame.id)
@@ -55,11 +57,11 @@ def list_frames(session: Session, *, project_id: int, query: FrameQuery) -> Page
 def _summary(setup: Setup, frame: Any, bounds: list[float] | None, boxes: bool) -> FrameSummary:
     summary: FrameSummary = frame._asdict()
     preview = frame.preview
-    if is_blind(setup, frame):
+    if is_withheld(setup, frame, opened_blind=frame.opened_blind):
         preview, summary["flagged_count"] = None, 0
     summary["bounds"] = bounds
     summary["object_count"] = None if preview is None else count_boxes(preview, setup.box_length)
     if boxes:
         summary["boxes"] = read_boxes(preview or b"", setup.box_length)
-    del summary["preview"]  # type: ignore[typeddict-item]
+    del summary["preview"], summary["opened_blind"]  # type: ignore[typeddict-item]
     return summary

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sqlalchemy import exists, select
+from sqlalchemy import exists, select, tuple_, update
 from sqlalchemy.orm import Session
 
 from fuselabel import fusion
@@ -49,6 +49,15 @@ def as_taught(
             correction = replace(correction, ignored=np.vstack([correction.ignored, _beside(view)]))
         taught.append((evidence, correction))
     return taught
+
+
+def keep_from_teaching(session: Session, *, frames: Sequence[Frame]) -> None:
+    """After an edit of one track, which vouches for none of these frames' other labels."""
+    edited = tuple_(ImportedFrame.frame_id, ImportedFrame.revision).in_(
+        [(frame.id, frame.revision - 1) for frame in frames]
+    )
+    untaught = update(ImportedFrame).where(edited, ~ImportedFrame.teaches)
+    session.connection().execute(untaught.values(revision=ImportedFrame.revision + 1))
 
 
 def view_of(frame: LabelledFrame) -> list[float]:

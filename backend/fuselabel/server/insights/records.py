@@ -99,7 +99,8 @@ def load_records(session: Session, *, setup: Setup, frame_ids: Sequence[int]) ->
         session,
         select(Review.frame_id, Review.annotator_id, Review.verdict)
         .where(Review.frame_id.in_(frame_ids), Review.annotator_id.is_not(None))
-        .where(Review.verdict != Verdict.ACCEPTED),
+        .where(Review.verdict != Verdict.ACCEPTED)
+        .group_by(Review.frame_id, Review.revision, Review.annotator_id, Review.verdict),
     )
     timings = _by_frame(
         session,

@@ -134,11 +134,11 @@ def release_idle_scenes(session: Session, *, user_id: int, where: ColumnElement[
 
 
 def skip(session: Session, *, frame_id: int, user_id: int) -> None:
-    """The person keeps the scene, and goes on with its next frame."""
+    """The person keeps the scene, and goes on with its next frame. Another's frame stays put."""
     frame = lock_frame(session, frame_id=frame_id)
     if frame.leased_by == user_id:
         frame.leased_by = frame.leased_until = None
-    if not frame.is_checked:
+    if not frame.is_checked and frame.assigned_to in (None, user_id):
         # A rejected frame keeps its status, and is known as skipped by the time alone.
         status = frame.status if frame.revision else FrameStatus.SKIPPED
         skipped = update(Frame).where(Frame.id == frame_id)

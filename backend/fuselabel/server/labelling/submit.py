@@ -15,6 +15,7 @@ from fuselabel.server.database.preparing import prepared
 from fuselabel.server.detectors.evidence import load_evidence
 from fuselabel.server.frames.models import Frame, FrameStatus
 from fuselabel.server.frames.preview import pack_preview
+from fuselabel.server.imports.teaching import as_taught
 from fuselabel.server.labelling.conflicts import stale_base
 from fuselabel.server.labelling.drafts import remove_draft
 from fuselabel.server.labelling.leases import lock_with_scene
@@ -149,7 +150,10 @@ def _store(
         objects={frame: stored},
         suspicions={frame: suspicion(stored, opinion)} if opinion else None,
     )
-    learn_submission(session, setup=setup, frame=frame, example=(evidence, correction))
+    example = evidence, correction
+    if frame.revision > 1:
+        [example] = as_taught(session, frames=[frame], examples=[example])
+    learn_submission(session, setup=setup, frame=frame, example=example)
     if scene:
         # After learning, which is the order in which arriving detections take these locks.
         outdate_proposals(session, window)

@@ -29,11 +29,11 @@ def changing(session: Session, *, project_id: int) -> Iterator[Project]:
             .values(bank_version=Learning.bank_version + 1)
         )
         project.stamp = new_stamp()
+    if before.project.fusion != after.project.fusion:
+        # The costs of corrections are among these settings. Lessons, too, lock this job first.
+        enqueue(session, project_id=project_id, kind=JobKind.SCORE)
     if bank_changed or before.project.fusion != after.project.fusion:
         enqueue(session, project_id=project_id, kind=JobKind.RECOUNT)
-    if before.project.fusion != after.project.fusion:
-        # The costs of corrections are among these settings.
-        enqueue(session, project_id=project_id, kind=JobKind.SCORE)
 
 
 def _counting_basis(setup: Setup) -> object:

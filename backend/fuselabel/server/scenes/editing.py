@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from fuselabel.errors import ConflictError
 from fuselabel.server.batching import batches
 from fuselabel.server.frames.models import Frame
+from fuselabel.server.imports.teaching import keep_from_teaching
 from fuselabel.server.jobs.models import JobKind
 from fuselabel.server.jobs.queue import enqueue
 from fuselabel.server.labelling.leases import find_in_a_scene, lock_scene
@@ -174,6 +175,7 @@ def _revise(
     for batch in in_batches(session, plan.checked):
         changed: dict[Frame, Any] = {f: plan.change(f.id, old) for f, old in batch.items()}
         append_revisions(session, setup=setup, scene=scene, signature=signature, objects=changed)
+        keep_from_teaching(session, frames=list(batch))
         # The counts know nothing of tracks.
         if not isinstance(plan.change, changes.Renumbering):
             relearn(session, setup=setup, frames=list(batch))
