@@ -110,6 +110,12 @@ def test_cuboids_are_converted(tmp_path, to):
     assert found.objects[0].box == pytest.approx(CAR_BOX, abs=1e-4)
 
 
+def test_an_absurd_cuboid_is_refused(tmp_path):
+    files = {"calib/1.txt": CALIBRATION, "label_2/1.txt": CAR_ROW.replace("9.7", "1e300")}
+    with pytest.raises(InputError, match="a cuboid is not finite, or lies past"):
+        run(save(tmp_path / "in", files), "--to", "kitti-object", "--out", tmp_path / "out")
+
+
 def test_the_help_names_every_format():
     assert {*WRITERS} <= {word.strip(".,") for word in run("--help").output.split()}
 

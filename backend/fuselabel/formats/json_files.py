@@ -13,6 +13,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats.files import opening_of
 
 Shape = TypeVar("Shape")
+NOT_UTF8 = "not UTF-8 text; save it again as UTF-8"
 NOT_A_NUMBER = re.compile(rb"-?(?:NaN|Infinity)")
 
 
@@ -45,9 +46,11 @@ def decode(content: Any, shape: type[Shape]) -> Shape:
     except msgspec.ValidationError as error:
         raise InputError(str(error)) from None
     except UnicodeError:
-        raise InputError("not UTF-8 text; save it again as UTF-8") from None
+        raise InputError(NOT_UTF8) from None
     except msgspec.DecodeError as error:
-        line = bytes(content[: _offset(error)]).count(b"\n") + 1
+        if "UTF-8" in str(error):
+            raise InputError(NOT_UTF8) from None
+        line = bytes(memoryview(content)[: _offset(error)]).count(b"\n") + 1
         cause = str(error).removeprefix("JSON is malformed: ")
         raise InputError(f"line {line}: not valid JSON: {cause}") from None
     except RecursionError:

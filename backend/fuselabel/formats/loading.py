@@ -25,7 +25,9 @@ from fuselabel.formats.reading import Reading
 from fuselabel.formats.scans import read_scan, write_bin
 from fuselabel.formats.sources import Source, claim_files, once_each, open_source, recognise
 from fuselabel.formats.vocabulary import Classes
+from fuselabel.formats.writing import cuboids_of
 from fuselabel.geometry import Floats
+from fuselabel.worker_protocol import MAX_COORDINATE
 
 NO_FRAME = (
     "it needs the frames that it speaks of, with their poses and calibration. "
@@ -107,6 +109,7 @@ def load(path: Path, scratch: Path, options: LoadOptions) -> Loaded:
     reader, paths = recognise(path.name, reading, options.format_name, claims)
     frames = list(once_each(reader.read(reading, paths)))
     errors = reading.errors + [(name, NO_FRAME) for name in reading.unmatched]
+    frames = _sound(frames, errors) if kind == "lidar" else frames
     if frames and not errors:
         unlabelled = len(photos) - sum(frame.id > 0 for frame in frames)
         reading.notes.add("Photos with no labels are left out", "photo", unlabelled)
@@ -174,8 +177,24 @@ def _load_scans(name: str, folder: LidarFolder, media: LocalMedia) -> Loaded:
         else:
             media.turns[str(found.scan)] = found.quarter_turns
             frames.append(_as_labelled(found))
-    classes = Classes(folder.classes)
+    frames, classes = _sound(frames, errors), Classes(folder.classes)
     return Loaded(name, folder.layout, "lidar", classes, frames, media, folder.notes, errors)
+
+
+def _sound(frames: Sequence[LabelledFrame], errors: list[tuple[str, str]]) -> list[LabelledFrame]:
+    """A project would check each cuboid as it stored it."""
+    kept = []
+    for frame in frames:
+        boxes = cuboids_of(frame.objects)
+        if not (np.abs(boxes) <= MAX_COORDINATE).all():
+            errors.append(
+                (frame.name, f"a cuboid is not finite, or lies past {MAX_COORDINATE:,} m")
+            )
+        elif (boxes[:, 3:6] < 0).any():
+            errors.append((frame.name, "a cuboid is inverted: one of its sides is negative"))
+        else:
+            kept.append(frame)
+    return kept
 
 
 def _as_labelled(found: FolderFrame) -> LabelledFrame:

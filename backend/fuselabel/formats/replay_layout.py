@@ -1,6 +1,5 @@
 """A replay set as a label format: its truth as labels, and each detector's raw boxes."""
 
-import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -23,6 +22,7 @@ from fuselabel.formats.replay_writer import (
 )
 from fuselabel.formats.vocabulary import IGNORE_CLASS, number_tracks
 from fuselabel.formats.writing import File, Spool, Writing, media_path
+from fuselabel.worker_protocol import MAX_COORDINATE
 
 if TYPE_CHECKING:
     from pandas import MultiIndex
@@ -129,7 +129,7 @@ class ReplayFolder:
 
     def _boxes(self, table: "Table") -> list[list[float]]:
         boxes = table.boxes(self.columns)
-        limit = REACH_PIXELS if self.reading.kind == "image" else 10**8
+        limit = REACH_PIXELS if self.reading.kind == "image" else MAX_COORDINATE
         table.refuse(abs(boxes).max(axis=1) > limit, self.columns, f"lies past {limit:,}")
         return list(boxes.tolist())
 
@@ -237,4 +237,4 @@ def _keyed(writing: Writing) -> Iterator[tuple[tuple[str, int], LabelledFrame]]:
 
 
 def _rounded(box: Sequence[float]) -> list[float]:
-    return [math.floor(value * 1e4 + 0.5) / 1e4 for value in box]
+    return [round(value, 4) for value in box]
