@@ -51,3 +51,9 @@ def previewed(api, frame_id, **edit):
     body = {"base_revision": api.open(frame_id)["frame"]["revision"], "edit": edit}
     preview = api.post(f"/frames/{frame_id}/scene/edits/preview", body)
     return body | {"confirmation": preview["confirmation"]}
+
+
+def edit_track(api, frame_id, **edit):
+    response = put_edit(api, frame_id, previewed(api, frame_id, **edit))
+    assert response.is_success, response.text
+    return response.json()

@@ -12,6 +12,7 @@ from fuselabel.server.learning.examples import to_correction
 from fuselabel.server.learning.models import FittedModel
 from tests.server.scene_helpers import (
     car_at,
+    edit_track,
     label_next,
     previewed,
     push_scene,
@@ -25,12 +26,6 @@ FAR = [400, 300, 500, 400]
 
 def tracks(task):
     return [entry["track"] for entry in task["objects"]]
-
-
-def edit_track(api, frame_id, **edit):
-    response = put_edit(api, frame_id, previewed(api, frame_id, **edit))
-    assert response.is_success, response.text
-    return response.json()
 
 
 def played(api, frame_id, field):
