@@ -4,8 +4,9 @@ import json
 import pytest
 
 from tests.support.api import detection
-from tests.support.datasets import on_sqlite
+from tests.support.datasets import on_sqlite, zipped
 from tests.support.exports_of_others import coco, photo
+from tests.support.scans import write_video
 
 BOX = [10, 20, 50, 60]
 
@@ -75,3 +76,17 @@ def test_late_detections_find_their_frames_by_name(api, project):
     answer = api.post(f"/projects/{project}/detections", {"frames": frames})
     assert (answer["updated"], len(answer["errors"])) == (1, 3)
     assert [entry["label"] for entry in api.open(frame)["objects"]] == ["car"]
+
+
+@on_sqlite
+def test_a_refused_photo_lends_its_detections_to_no_other(api, project, tmp_path):
+    [old] = api.add_frames(project, [None])
+    parts = [
+        ("media", ("0.jpg", photo(0))),
+        ("media", ("a.mp4", write_video(tmp_path / "a.mp4").read_bytes())),
+    ]
+    results = ("detections.a", ("r.json", coco(["0.jpg"], score=0.9)))
+    assert batch(api, project, [*parts, results]).json()["detected"] == 0
+    assert api.open(old)["objects"] == []
+    archive = ("detections.a", ("more.zip", zipped({"0.txt": "0 0.3 0.5 0.4 0.5 0.8"})))
+    assert "send an archive alone" in batch(api, project, [results, archive]).json()["detail"]

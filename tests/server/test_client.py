@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 import fuselabel
 from fuselabel import errors
+from fuselabel.cli.importing import import_files
 from fuselabel.cli.push import push
 from fuselabel.client import Detection, NewFrame, Object, UnreachableError, connection
 from fuselabel.server.frames.folders import Folder, FolderOptions
@@ -186,3 +187,24 @@ def test_mistakes_are_named_and_a_project_is_not_made_twice(remote, proxy):
     proxy.instead = lambda _: Response("<html>")
     with pytest.raises(errors.FuselabelError, match="does not answer as"):
         remote.projects()
+
+
+@pytest.mark.parametrize(
+    ("labels", "given"),
+    [
+        ("labels/train", "labels/train"),
+        ("train/labels", "train/labels"),
+        ("train/labels", "train"),
+        ("obj_train_data", "obj_train_data"),
+    ],
+)
+@pytest.mark.parametrize("is_local", [False, True], ids=["url", "data"])
+def test_a_part_of_a_yolo_set_keeps_the_sets_class_names(
+    remote, api, server, project, tmp_path, labels, given, is_local
+):
+    files = {"data.yaml": "names: [truck, car]", f"{labels}/1.txt": "0 0.3 0.5 0.4 0.5"}
+    folder = write_files(tmp_path / "set", files | {"train/images/1.jpg": photo(1)})
+    if given != "train":
+        remote.project(project).push([NewFrame("1.jpg", photo(1))])
+    import_files(folder / given, data=server.settings.data_dir if is_local else None)
+    assert [entry["label"] for [entry] in labels_of(api, project)] == ["truck"]

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from fuselabel import fusion
 from fuselabel.fusion.tallies import BACKGROUND, Table
 from fuselabel.server.learning.models import FittedModel, Lesson
-from tests.server.scene_helpers import edit_track
+from tests.server.test_tracks import edit_track
 from tests.support.api import detection, drawn
 from tests.support.datasets import (
     CAR_BOX,

@@ -1,5 +1,6 @@
 """A label file, folder or archive as the body of an import. A folder is zipped on its way."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,23 +15,26 @@ from fuselabel.client.pushing import (
 from fuselabel.client.types import Kind, OnProgress
 from fuselabel.errors import InputError
 from fuselabel.formats.archives import LABEL_SUFFIXES, TEXT_SUFFIXES, stream_zip
-from fuselabel.formats.files import name_below, readable
+from fuselabel.formats.class_files import NAME_FILES
+from fuselabel.formats.files import name_below, opening_of, readable
 from fuselabel.formats.folders import find_files
 from fuselabel.formats.images import find_images
 from fuselabel.formats.manifest import MANIFEST, read_manifest
+from fuselabel.formats.names import is_tools_folder
 from fuselabel.formats.photos import photo_names
 from fuselabel.formats.sources import DESCRIPTIONS
 from fuselabel.formats.writing import File
 
-# Only these, since the other files beside someone's labels are not for the server.
-COMPANIONS = ("data.yaml", "dataset.yaml", "obj.names", "classes.txt", "labels.txt", "seqinfo.ini")
-
 
 def surroundings(source: Path) -> Path:
-    """KITTI's calib folder lies beside that of the labels, and an export's frames.csv above it."""
-    home = source if source.is_dir() else source.parent
+    """The data set's top: calib/, data.yaml and an export's frames.csv lie above the labels."""
+    home = top = source if source.is_dir() else source.parent
+    while top.name and is_tools_folder(top.name):
+        top = top.parent
     above = home.parent.parent
-    return above if home.name.startswith("label_") and read_manifest(above) else home.parent
+    if home.name.startswith("label_") and read_manifest(above):
+        return above
+    return home.parent if top == home else top
 
 
 class LabelFiles:
@@ -52,7 +56,10 @@ class LabelFiles:
             if _are_in_project(source, images, pusher, prefix):
                 self.files = _in_context(source, labels)
             else:
-                self.files = {name_below(source, path): path for path in (*labels, *images)}
+                # Photos are named from the top, so a list from above goes there too.
+                own = {name_below(source, path): path for path in (*labels, *images)}
+                lists = list(_class_lists(source))
+                self.files = {p.name: p for p in lists if p.parent == lists[0].parent} | own
         elif source.suffix.lower() == ".txt":
             self.files = _in_context(source, [source])
 
@@ -82,12 +89,24 @@ class LabelFiles:
             raise InputError(f"{error.filename}: {error.strerror}") from None
 
 
+def _class_lists(source: Path) -> Iterator[Path]:
+    """Nearest first. No other file beside someone's labels is for the server."""
+    root = surroundings(source)
+    for folder in (place for place in (source, *source.parents) if place.is_relative_to(root)):
+        for path in sorted(folder.glob("*")):
+            name, suffix = path.name.lower(), path.suffix.lower()
+            if suffix in (".yaml", ".yml"):
+                is_list = bool(re.search(rb"(?m)^\W*names\W*:", opening_of(path, suffix)))
+            else:
+                is_list = suffix == ".names" or name in (*NAME_FILES, "seqinfo.ini")
+            if is_list and path.is_file() and not name.startswith("."):
+                yield path
+
+
 def _in_context(source: Path, labels: Sequence[Path]) -> dict[str, Path]:
     """With the folders' names and the files beside them, by which readers place the labels."""
     home, root = source if source.is_dir() else source.parent, surroundings(source)
-    beside = [root / MANIFEST] if root != home.parent else []
-    if home.name == "labels" or source.is_file():
-        beside += [place / name for place in (home, home.parent) for name in COMPANIONS]
+    beside = [*_class_lists(source), *([root / MANIFEST] if root != home.parent else [])]
     beside += [path.parent.parent / "calib" / path.name for path in labels]
     beside += [home / "calib" / source.name, home.parent / "calib" / f"{home.name}.txt"]
     paths = [*labels, *(path for path in beside if path.is_relative_to(root) and path.is_file())]

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from fuselabel.errors import InputError, TooLargeError, describe
 from fuselabel.folder_frames import places_by_name
 from fuselabel.formats import video
+from fuselabel.formats.archives import LABEL_SUFFIXES
 from fuselabel.formats.files import read_json
 from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.batches.known import media_by_name
@@ -93,7 +94,7 @@ def add_batch(
             result.errors.append(FrameError(name, str(error).removeprefix(f"{name}: ")))
     # A frame that was refused must not lend its detections to another of the same name.
     failed = {error.name for error in result.errors}
-    sent = {prefix + part.file_name for part in stills} - failed
+    sent = {prefix + part.file_name for part in stills}
     for source, chosen in results:
         try:
             report = import_path(
@@ -104,6 +105,7 @@ def add_batch(
                 options=chosen,
                 folder=source if source.is_dir() else source.parent,
                 only=sent if files and not videos else None,
+                without=failed,
             )
         except InputError as error:
             result.errors.append(FrameError(f"detections.{chosen.detector}", str(error)))
@@ -165,6 +167,8 @@ def _gather(parts: Sequence[Part]) -> Path:
     for part in parts:
         if (path := folder / plain_file_name(part.file_name)).exists():
             raise InputError(f"{part.field}: two files are named {path.name}")
+        if len(parts) > 1 and not path.name.lower().endswith(LABEL_SUFFIXES):
+            raise InputError(f"{part.field}: {path.name} is no label file; send an archive alone")
         part.path.rename(path)
     return path if len(parts) == 1 else folder
 

@@ -152,8 +152,16 @@ class LabelImport:
             self.views[frame.id] = view_of(frame)
             if not lie_within(self.views[frame.id], [entry.box for entry in objects]):
                 self.views = None
-        if revision and self._are_same(objects, latest):
+        is_same = bool(revision) and self._are_same(objects, latest)
+        brings_tracks = is_same and any(
+            track is not None and entry.label is not None and old.get("track") is None
+            for (entry, track), old in zip(_with_tracks(objects), latest, strict=True)
+        )
+        if is_same and not (brings_tracks and self.options.overwrite):
             self.report.unchanged += 1
+            self.notes.add(
+                "Boxes that were here get no track ids without overwrite", "frame", brings_tracks
+            )
             if teaches not in (None, self.options.teach):
                 self.to_reteach.append(frame.id)
         elif has_draft:

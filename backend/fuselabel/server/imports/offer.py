@@ -38,7 +38,8 @@ NAME_IS_TAKEN = (
 
 
 class Offer:
-    def __init__(self, project_id: int, options: ImportOptions) -> None:
+    def __init__(self, project_id: int, options: ImportOptions, without: Collection[str]) -> None:
+        self.without = without
         self.project_id, self.options, self.prefix = project_id, options, options.prefix or ""
         self.new: dict[str, Path] = {}
         """Photos that the project lacks, by their names without the prefix."""
@@ -153,6 +154,8 @@ class Offer:
             for i, name, scene, *rest in session.connection().execute(query)
             # SQLite's LIKE ignores case.
             if name.startswith(self.prefix)
+            and name not in self.without
+            and scene not in self.without
         ]
 
     def _entry_of(self, name: str, path: Path, stored: list[tuple[FrameEntry, str]]) -> FrameEntry:

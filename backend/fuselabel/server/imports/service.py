@@ -34,10 +34,12 @@ def import_path(
     options: ImportOptions,
     folder: Path,
     only: Collection[str] | None = None,
+    without: Collection[str] = (),
 ) -> ImportReport:
     """`source` is a folder, an archive or a label file; only what is below `folder` is opened.
 
-    `only` names the frames that the files may speak of.
+    `only` names the frames that the files may speak of, and `without` frames and scenes that
+    they may not.
     """
     with database.read() as session:
         setup, store = load_setup(session, project_id=project_id), store_of(session)
@@ -47,7 +49,7 @@ def import_path(
         opened = open_source(source, Path(scratch), folder=folder, with_photos=with_photos)
         home = source if source.is_dir() else source.parent
         photos = photo_names(home if opened.folder == folder else opened.folder, opened.photos)
-        offer, boxes = Offer(project_id, options), Boxes(file, options.detector)
+        offer, boxes = Offer(project_id, options, without), Boxes(file, options.detector)
         with database.snapshot() as session:
             finder = offer.finder(session, kind, photos, only)
             reading = Reading(
