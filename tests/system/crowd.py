@@ -16,6 +16,7 @@ from tests.support.api import CLASSES, DETECTORS, as_proposed, detection, drawn
 from tests.support.services import wait_for
 
 THINK_SECONDS = 0.5
+EMPTY_QUEUE_SECONDS = 2
 FRAMES_AHEAD = 150
 PUSH_SIZE = 20
 
@@ -64,6 +65,7 @@ class Crowd:
         rng, call = random.Random(user_id), self._caller(token)
         while self._pause(rng):
             if (task := call("POST", f"/projects/{self.project}/next?resume=true")) is None:
+                time.sleep(EMPTY_QUEUE_SECONDS)
                 continue
             frame_id, base = task["frame"]["id"], task["frame"]["revision"]
             self.holders[frame_id].add(user_id)
