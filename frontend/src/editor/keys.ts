@@ -128,7 +128,7 @@ function showHistory({ session, scene, showOverlay }: CommandContext): void {
 }
 
 const frames = {
-  submit: key("Submit and go on; in review, accept or fix", ["Ctrl+Enter"], submit),
+  submit: key("Submit and go on", ["Ctrl+Enter"], submit),
   skip: key("Skip for now", ["Shift+S"], ({ session }) => session.skip()),
   back: key("Back to the frame you saw last", ["B"], ({ session }) => session.back()),
   nextFrame: key("Next frame, without submitting", ["PageDown"], stepTo("next_id"), true),
@@ -138,7 +138,7 @@ const frames = {
 
 const reviewing = {
   comment: key("Comment on the object", ["Shift+N"], comment),
-  reject: key("Reject", ["Shift+R"], reject),
+  reject: key("Reject; Ctrl+Enter accepts or fixes", ["Shift+R"], reject),
   history: key("History of the frame", ["Shift+L"], showHistory),
   guidelines: key("Guidelines", ["F2"], ({ showOverlay }) => showOverlay("guidelines")),
 };
