@@ -88,7 +88,9 @@ def partial_index(name: str, *columns: str, where: str, unique: bool = False) ->
 class PostgreSQL:
     def __init__(self, url: URL) -> None:
         options: dict[str, Any] = {"hide_parameters": True, "pool_use_lifo": True}
-        self.engine = create_engine(url, pool_size=12, max_overflow=8, **options)
+        self.engine = create_engine(
+            url, pool_size=12, max_overflow=8, executemany_mode="values_plus_batch", **options
+        )
         self.writer: Engine = self.engine
         # A pool of their own, so that reads go on while every writer waits for a lock.
         self.reader = create_engine(
@@ -98,7 +100,7 @@ class PostgreSQL:
         self.snapshot = create_engine(
             url, pool_size=2, max_overflow=10, isolation_level="REPEATABLE READ", **options
         )
-        for engine in (self.writer, self.reader):
+        for engine in (self.writer, self.reader, self.snapshot):
             event.listen(engine, "do_execute", execute_prepared)
         self.write_lock: AbstractContextManager[object] = nullcontext()
 

@@ -17,6 +17,7 @@ from fuselabel.formats.matching import FrameEntry, FrameFinder
 from fuselabel.formats.photos import photo_size
 from fuselabel.server.batching import batches
 from fuselabel.server.database.connection import Database
+from fuselabel.server.database.preparing import prepared
 from fuselabel.server.database.statements import run
 from fuselabel.server.exports.frames import IMAGE_ID, as_labelled, frame_columns
 from fuselabel.server.frames.files import named_frame
@@ -55,7 +56,7 @@ class Offer:
     ) -> FrameFinder:
         """A photo hides the project's frames of the same stem, which the files cannot mean."""
         own = self._entries(session, kind, only)
-        one = select(*frame_columns(kind)).where(Frame.id == bindparam("frame_id"))
+        one = prepared(select(*frame_columns(kind)).where(Frame.id == bindparam("frame_id")))
 
         def load(frame_id: int) -> LabelledFrame:
             if frame_id < 0:
