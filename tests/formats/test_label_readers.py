@@ -66,9 +66,31 @@ def test_coco_results_alone_follow_the_projects_export(tmp_path, image_id, frame
     assert (entry.name, boxes) == ("a.jpg", [("car", 1, 2, 4, 6)])
 
 
-def test_coco_results_that_fit_two_ways_are_refused(tmp_path):
-    save(tmp_path, {"results.json": [RESULT | {"image_id": 1}]})
-    found, reading = read_into(tmp_path, ["000000.jpg", "000001.jpg"], project_classes="xyz")
+NUMBERED = ["0.jpg", "1.jpg", "2.jpg"]
+LISTING = coco() | {"images": [{"id": n, "file_name": x} for n, x in enumerate(NUMBERED, start=1)]}
+
+
+@pytest.mark.parametrize(
+    ("results", "beside", "expected"),
+    [
+        ([{"image_id": 1}], {"annotations.json": LISTING}, ["0.jpg"]),
+        ([{"image_id": 1, "file_name": "1.jpg"}], {}, ["1.jpg"]),
+        ([{"image_id": 1}, {"image_id": "other"}], {}, ["1.jpg"]),
+        ([{"image_id": 1, "file_name": "1.jpg"}], {"annotations.json": LISTING}, []),
+    ],
+)
+def test_what_settles_the_ids_of_coco_results(tmp_path, results, beside, expected):
+    save(tmp_path, {"results.json": [RESULT | entry for entry in results], **beside})
+    found, reading = read_into(tmp_path, NUMBERED, project_classes="xyz", wants_scores=True)
+    assert (list(found), bool(reading.errors)) == (expected, not expected)
+
+
+@pytest.mark.parametrize(
+    ("ids", "frames"), [([1], NUMBERED), ([1, 2, 3], NUMBERED), ([1], ["a/1.jpg", "b/1.jpg"])]
+)
+def test_coco_results_that_fit_two_ways_are_refused(tmp_path, ids, frames):
+    save(tmp_path, {"results.json": [RESULT | {"image_id": key} for key in ids]})
+    found, reading = read_into(tmp_path, frames, project_classes="xyz")
     assert not found
     assert "an export's ids or the numbers in the photos' names" in reading.errors[0][1]
 
@@ -79,13 +101,33 @@ def test_coco_results_that_fit_two_ways_are_refused(tmp_path):
         ("0 0.5 0.5 0.2 0.4", (80, 30, 120, 70), None, None),
         ("0.0 5e-1 .5 0.2 0.4 0.75", (80, 30, 120, 70), 0.75, None),
         ("0 0.5 0.5 0.2 0.4 0.75 12", (80, 30, 120, 70), 0.75, 12),
-        ("0 0.1 0.1 0.5 0.2 0.3 1", (20, 10, 100, 100), None, None),
+        ("0 0.5 0.5 0.2 0.4 0.75 1", (80, 30, 120, 70), 0.75, 1),
+        ("0 0.1 0.1 0.5 0.2 0.3 1.0", (20, 10, 100, 100), None, None),
+        ("0 0.1 0.1 0.5 0.2 0.3 1 0.75 12", (20, 10, 100, 100), 0.75, 12),
         ("0 0.5 0 1 0.5 0.5 1 0 0.5 0.9", (0, 0, 200, 100), 0.9, None),
     ],
 )
 def test_yolo_rows(tmp_path, row, box, score, track):
     entry, boxes, _ = only(save(tmp_path, {"labels/a.txt": row, "data.yaml": "names: [no]"}))
     assert (boxes, entry.objects[0].score, entry.objects[0].track) == ([("no", *box)], score, track)
+
+
+@pytest.mark.parametrize(
+    ("ending", "other", "score", "track"),
+    [
+        ("1", "2", None, 1),
+        ("1", ".8", 1, None),
+        (".9 1", ".9 2", 0.9, 1),
+        ("1", ".9 2", 1, None),
+        (".9 1", ".9 .7 .1 .1", None, None),
+    ],
+)
+def test_a_last_1_in_yolo_is_what_the_folders_other_rows_have(
+    tmp_path, ending, other, score, track
+):
+    save(tmp_path, {"a.txt": f"0 .5 .5 .2 .2 {ending}", "b.txt": f"0 .5 .5 .2 .2 {other}"})
+    (entry,) = read_into(tmp_path, ["a.jpg", "b.jpg"])[0]["a.jpg"].objects
+    assert (entry.score, entry.track) == (score, track)
 
 
 def test_yolo_poses_give_their_boxes(tmp_path):
@@ -225,6 +267,29 @@ def test_label_studio_predictions_are_chosen_by_model(tmp_path):
     assert "v1, v2" in reading.errors[0][1]
 
 
+def test_label_studio_never_gives_one_models_boxes_to_another(tmp_path):
+    tasks = [
+        task(f"{model}.jpg", predictions=[{"model_version": model, "result": [region()]}])
+        for model in "ab"
+    ]
+    source = save(tmp_path, {"a.json": tasks})
+    assert only(source, ["a.jpg", "b.jpg"], wants_scores=True, detector="a")[0].name == "a.jpg"
+
+
+def test_a_photo_may_keep_its_upload_mark(tmp_path):
+    source = save(tmp_path, {"a.json": [task("/data/upload/1/abcd1234-img.jpg")]})
+    assert only(source, ["img.jpg", "abcd1234-img.jpg"])[0].name == "abcd1234-img.jpg"
+
+
+@pytest.mark.parametrize(
+    ("prefix", "is_mark"),
+    [("20240115", False), ("15012024", False), ("00000007", False), ("83749261", True)],
+)
+def test_a_date_or_a_counter_is_no_upload_mark(tmp_path, prefix, is_mark):
+    found, _ = read_into(save(tmp_path, {f"{prefix}-001.txt": "0 .5 .5 .2 .2"}), ["001.jpg"])
+    assert bool(found) == is_mark
+
+
 def test_label_studios_short_export(tmp_path):
     tasks = [{"image": "a.jpg", "label": [region()["value"]]}, {"image": "b.jpg"}]
     assert only(save(tmp_path, {"a.json": tasks}), ["a.jpg", "b.jpg"])[1] == [
@@ -279,6 +344,18 @@ def test_a_name_in_another_folder_is_another_photo(tmp_path):
     save(tmp_path, {"a.json": coco({"bbox": [1, 2, 3, 4]}, images=["a/001.jpg"])})
     found, reading = read_into(tmp_path, ["b/001.jpg"])
     assert (found, reading.unmatched) == ({}, {"a.json": 1})
+
+
+@pytest.mark.parametrize(("home", "expected"), [("night", "night/001.jpg"), ("day", "001.jpg")])
+def test_a_label_files_own_folder_comes_first(tmp_path, home, expected):
+    save(tmp_path, {f"drives/{home}/a.json": coco(images=["001.jpg"])})
+    assert only(tmp_path, ["001.jpg", "night/001.jpg"])[0].name == expected
+
+
+def test_folders_that_differ_are_named_when_paired(tmp_path):
+    save(tmp_path, {"tuesday/labels/001.txt": "0 .5 .5 .2 .2"})
+    notes = list(only(tmp_path, ["monday/001.jpg"])[2].notes)
+    assert "Labels from tuesday are paired by file name with photos in monday (1 frame)" in notes
 
 
 def test_a_name_that_fits_two_frames_stops_the_import(tmp_path):

@@ -16,8 +16,12 @@ TOOLS_FOLDER = re.compile(
 )
 REPLACED = re.compile('[ :*?"<>|]')
 NOT_RELATIVE = re.compile(r"[/\\~]|\.\.|\w+:")
+YEAR, DAY_AND_MONTH = "(?:19|20)[0-9]{2}", "(?:[0-3][0-9]){2}"
+DATE_OR_COUNTER = f"{YEAR}{DAY_AND_MONTH}|{DAY_AND_MONTH}{YEAR}|000[0-9]{{5}}"
 # Label Studio puts eight hex digits before an upload's name, and Roboflow a hash after it.
-UPLOAD_MARKS = re.compile(r"^[0-9a-f]{8}(?:-|__)(?=.)|_(?:jpe?g|png)\.rf\.[0-9a-f]{32}$")
+UPLOAD_MARKS = re.compile(
+    rf"^(?!{DATE_OR_COUNTER})[0-9a-f]{{8}}(?:-|__)(?=.)|_(?:jpe?g|png)\.rf\.[0-9a-f]{{32}}$"
+)
 
 
 class Folders(NamedTuple):
@@ -105,6 +109,9 @@ class NameIndex:
         if len(best) > 1:
             raise AmbiguousError(f"{file_of(path)} fits both {best[0].name} and {best[1].name}")
         return best[0] if best else None
+
+    def has_stem_of(self, file: str) -> bool:
+        return folded(_without_extension(file)) in self._by_stem
 
     def _candidates(self, file: str, theirs: Folders) -> Sequence[FrameEntry]:
         whole, stem = folded(file), folded(_without_extension(file))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,7 @@ from fuselabel.formats.reading import Reading
 from fuselabel.formats.rectangles import REACH_PIXELS
 
 MAX_INVENTED_PER_SEQUENCE = 500_000
+MAX_PAIRS_NAMED = 10
 SAME_SHAPE_WITHIN = 0.02
 NUMBERED = re.compile(r"(?:frame[_-]?)?([0-9]{1,18})")
 
@@ -48,6 +50,7 @@ class Placer:
         self.index = NameIndex(reading.frames.entries)
         self._invented: dict[str, tuple[int, str]] = {}
         self._taken = set(self.index.by_name)
+        self._pairs: set[tuple[str, str]] = set()
 
     def named(self, path: Path, name: str, folder: str = "") -> LabelledFrame | None:
         """The frame of a photo that the file names. `folder` may say more about where it is."""
@@ -57,7 +60,7 @@ class Placer:
         joined = f"{self._home(path)}/{folder}/{name}" if is_relative else name
         if not (entry := self._find(name, joined, is_relative)):
             return self._missing(path, joined, name if is_relative else file_of(name))
-        return self.reading.frames.load(entry.id)
+        return self._load(entry, name if entry.name == name else joined)
 
     def beside(self, path: Path, name: str = "", suffix: str = ".jpg") -> LabelledFrame | None:
         """The frame that the file is named after; else, as it may be stale, the `name` in it."""
@@ -67,7 +70,7 @@ class Placer:
         if entry is None and name and stem_of(name) not in self._label_stems:
             entry = self.index.fitting(own, file_of(name), self._label_folders)
         if entry:
-            return self.reading.frames.load(entry.id)
+            return self._load(entry, own)
         *folders, file = parts_of(own.removeprefix(self._common_home))
         stem, stated = stem_of(file), Path(file_of(name)).suffix
         if Path(stem).suffix.lower() not in images.SUFFIXES:
@@ -144,15 +147,40 @@ class Placer:
         members = self._sequence_named(path, [scene], is_only_one)
         return dict(zip(_own_numbers(members) or (), members, strict=False))
 
+    def _load(self, entry: FrameEntry, path: str) -> LabelledFrame:
+        """Folders differ between machines, but so do two drives, and only a person can tell."""
+        theirs, ours = folders_of(path).own, folders_of(entry.name).own
+        if theirs and ours and theirs[0] != ours[0]:
+            if len(self._pairs) < MAX_PAIRS_NAMED:
+                self._pairs.add((theirs[0], ours[0]))
+            is_named = (theirs[0], ours[0]) in self._pairs
+            source, target = (theirs[0], ours[0]) if is_named else ("further folders", "others")
+            self.reading.notes.add(
+                f"Labels from {source} are paired by file name with photos in {target}", "frame"
+            )
+        return self.reading.frames.load(entry.id)
+
     def _find(self, name: str, joined: str, is_relative: bool) -> FrameEntry | None:
         index, file = self.index, file_of(name)
         if not index.entries:
             return None
-        if entry := index.by_name.get("/".join(parts_of(joined))) or index.by_name.get(name):
+        if entry := index.by_name.get("/".join(parts_of(joined))):
             return entry
+        if entry := index.by_name.get(name):
+            return self._in_own_folder(name, joined) or entry
         if not is_relative or not folders_of(name).own or self.reading.frames.chosen:
             return index.fitting(joined, file, self._label_folders if is_relative else ())
         return index.fitting(joined, file, None) or index.fitting(name, file, None)
+
+    def _in_own_folder(self, name: str, joined: str) -> FrameEntry | None:
+        """A namesake whose folders also agree with those around the label file."""
+        depth, file = len(folders_of(name).own), file_of(name)
+        if len(folders_of(joined).own) > depth:
+            with suppress(AmbiguousError):
+                near = self.index.fitting(joined, file, None)
+                if near and len(folders_of(near.name).own) > depth and file_of(near.name) == file:
+                    return near
+        return None
 
     def _missing(self, path: Path, key: str, name: str) -> LabelledFrame | None:
         if self.reading.invents_frames:

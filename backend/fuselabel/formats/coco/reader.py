@@ -188,14 +188,16 @@ def read_coco_results(reading: Reading, paths: Sequence[Path]) -> Iterator[Label
             annotations = Annotations(read_large_json(path, list[msgspec.Raw]))
             by_image = annotations.by_image
             listing = _listing_for(reading, by_image)
+            names = {
+                key: _decoded(by_image[key][:1], list[Annotation])[0].file_name for key in by_image
+            }
             if listing:
                 labels = _declare(reading, listing.categories)
                 images = _images_by_id(listing.images)
+                _check_names(names, images)
             else:
                 labels = _projects_labels(reading, map(annotations.of, by_image))
-                images = _projects_images(
-                    reading, {key: annotations.of(key)[0].file_name for key in by_image}
-                )
+                images = _projects_images(reading, names)
             for key in by_image:
                 with reading.of(path, f"image {key}"):
                     if (image := images.get(key)) is None:
@@ -218,6 +220,15 @@ def _listing_for(reading: Reading, image_ids: Iterable[str]) -> Listing | None:
     if len(fitting) > 1:
         raise InputError(f"its image ids fit {' and '.join(fitting)}; give only the right one")
     return next(iter(fitting.values()), None)
+
+
+def _check_names(file_names: Mapping[str, str | None], images: Mapping[str, Image]) -> None:
+    for key, name in file_names.items():
+        if name and stem_of(name) != stem_of(listed := images[key].file_name or name):
+            raise InputError(
+                f"its image id {key} is {name}, but {listed} in the annotation file beside it. "
+                "Give the results without that file"
+            )
 
 
 def _projects_labels(reading: Reading, groups: Iterable[Sequence[Annotation]]) -> dict[str, int]:
@@ -254,14 +265,20 @@ def _projects_images(reading: Reading, file_names: Mapping[str, str | None]) -> 
         own = offset + entry.id if entry.imported_id is None else entry.imported_id
         exported[str(own)].append(entry.name)
         stems[_unpadded(stem_of(entry.name))].append(entry.name)
+    if not all(key.isdecimal() and key == _unpadded(key) for key in file_names):
+        # An export's ids are plain numbers.
+        exported.clear()
     by_id, by_stem = (
         {key: names[0] for key in file_names if len(names := known.get(_unpadded(key), [])) == 1}
         for known in (exported, stems)
     )
-    if len(by_id) == len(by_stem) and by_id != by_stem:
+    # That one reading finds more frames settles nothing: the project may lack some photos.
+    clashes = [k for k in file_names if k in exported and k in stems and exported[k] != stems[k]]
+    if clashes or (len(by_id) == len(by_stem) and by_id != by_stem):
         raise InputError(
-            "its image ids could be an export's ids or the numbers in the photos' names. Put the "
-            "results in one folder or archive with the annotation file whose ids they use"
+            "its image ids could be an export's ids or the numbers in the photos' names. If they "
+            "are an export's, put the results in one folder or archive with its annotation file. "
+            "Otherwise give each result a file_name, as ultralytics does in its newer versions"
         )
     return {key: Image(key, name) for key, name in max(by_id, by_stem, key=len).items()}
 

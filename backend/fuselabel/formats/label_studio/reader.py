@@ -4,6 +4,7 @@ import base64
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote
@@ -14,7 +15,7 @@ from fuselabel.errors import InputError
 from fuselabel.formats import images
 from fuselabel.formats.dataset import LabelledFrame, LabelledObject
 from fuselabel.formats.json_files import decode, json_opening, read_large_json
-from fuselabel.formats.names import UPLOAD_MARKS, file_of, split_named
+from fuselabel.formats.names import UPLOAD_MARKS, NameIndex, file_of, split_named
 from fuselabel.formats.placing import Placer, Size, size_of
 from fuselabel.formats.reading import Reading
 from fuselabel.formats.rectangles import (
@@ -85,6 +86,14 @@ class Task(Answer):
     task: "Task | int | None" = None
 
 
+class Version(msgspec.Struct):
+    model_version: str | int | None = None
+
+
+class Versions(msgspec.Struct):
+    predictions: Sequence[Version | int] = ()
+
+
 def is_label_studio(path: Path) -> bool:
     opening = json_opening(path)
     is_task = b'"data"' in opening and (b'"annotations"' in opening or b'"predictions"' in opening)
@@ -100,15 +109,33 @@ def read_label_studio(reading: Reading, paths: Sequence[Path]) -> Iterator[Label
             for name in (label.get("value", "") for label in view.iter("Label")):
                 if name.strip() and not is_ignore_class(name):
                     reading.classes.declare(name)
+    models = _models_in(paths) if reading.wants_scores else []
+    model = reading.detector if len(models) > 1 else None
     for path in paths:
         with reading.of(path):
-            if json_opening(path).startswith(b"["):
-                tasks = read_large_json(path, list[msgspec.Raw])
-            else:
-                tasks = [read_large_json(path, msgspec.Raw)]
-            for position, raw in enumerate(tasks, start=1):
+            if len(models) > 1 and model not in models:
+                raise InputError(f"name the detector after one of its models: {', '.join(models)}")
+            for position, raw in enumerate(_tasks_in(path), start=1):
                 with reading.of(path, f"task {position}"):
-                    yield from _frames(placer, path, _task(raw))
+                    yield from _frames(placer, path, _task(raw), model)
+
+
+def _tasks_in(path: Path) -> list[msgspec.Raw]:
+    if json_opening(path).startswith(b"["):
+        return read_large_json(path, list[msgspec.Raw])
+    return [read_large_json(path, msgspec.Raw)]
+
+
+def _models_in(paths: Sequence[Path]) -> list[str]:
+    """One task may have only one model's prediction. Faults are reported when it is read."""
+    models: set[str] = set()
+    for path in paths:
+        with suppress(InputError):
+            for raw in _tasks_in(path):
+                with suppress(InputError):
+                    given = decode(raw, Versions).predictions
+                    models.update(str(p.model_version) for p in given if isinstance(p, Version))
+    return sorted(models)
 
 
 def _task(raw: msgspec.Raw) -> Task:
@@ -131,10 +158,12 @@ def _task(raw: msgspec.Raw) -> Task:
     return Task(data=fields, annotations=[answer] if is_labelled else [])
 
 
-def _frames(placer: Placer, path: Path, task: Task) -> Iterator[LabelledFrame]:
+def _frames(placer: Placer, path: Path, task: Task, model: str | None) -> Iterator[LabelledFrame]:
     reading, data = placer.reading, task.data or {}
-    answer = _prediction(reading, task) if reading.wants_scores else _annotation(reading, task)
-    if answer and (frame := placer.named(path, _photo_of(data))):
+    answer = (
+        _prediction(reading, task, model) if reading.wants_scores else _annotation(reading, task)
+    )
+    if answer and (frame := placer.named(path, _photo_of(data, placer.index))):
         regions = answer.result or []
         sizes = (size_of(region.original_width, region.original_height) for region in regions)
         stated = next(filter(None, sizes), None)
@@ -182,14 +211,14 @@ def _annotation(reading: Reading, task: Task) -> Answer | None:
     )
 
 
-def _prediction(reading: Reading, task: Task) -> Answer | None:
+def _prediction(reading: Reading, task: Task, model: str | None) -> Answer | None:
     answers = [answer for answer in task.predictions if isinstance(answer, Answer)]
-    versions = sorted({str(answer.model_version) for answer in answers})
-    if len(versions) > 1 and reading.detector not in versions:
-        raise InputError(f"name the detector after one of its models: {', '.join(versions)}")
-    if len(versions) > 1:
-        answers = [answer for answer in answers if str(answer.model_version) == reading.detector]
-    if not answers:
+    if answers and model is not None:
+        answers = [answer for answer in answers if str(answer.model_version) == model]
+        reading.notes.add(
+            "Tasks with only other models' predictions are passed over", "task", not answers
+        )
+    elif not answers:
         reading.notes.add(
             "Tasks with no prediction are passed over; an export that has only the predictions' "
             "ids must be made again through the API, with their results",
@@ -198,16 +227,16 @@ def _prediction(reading: Reading, task: Task) -> Answer | None:
     return answers[-1] if answers else None
 
 
-def _photo_of(data: dict[str, Any]) -> str:
+def _photo_of(data: dict[str, Any], index: NameIndex) -> str:
     texts = {key: value for key, value in data.items() if isinstance(value, str)}
-    names = (_path_in(texts[key]) for key in sorted(texts, key=lambda key: key != "image"))
+    names = (_path_in(texts[key], index) for key in sorted(texts, key=lambda key: key != "image"))
     for name in names:
         if "image" in texts or Path(file_of(name)).suffix.lower() in images.SUFFIXES:
             return name
     raise InputError("its data has no `image`, and no other field that names a photo")
 
 
-def _path_in(address: str) -> str:
+def _path_in(address: str, index: NameIndex) -> str:
     """Nothing is fetched: only the photo's name is wanted."""
     path, _, query = address.partition("?")
     fields = parse_qs(query.replace("+", "%2B"))
@@ -222,7 +251,11 @@ def _path_in(address: str) -> str:
     if path.startswith(("http", "/data/", "upload/")):
         path = unquote(path)
     is_upload = path.startswith(("/data/upload/", "upload/")) or "/data/upload/" in path
-    return f"/{UPLOAD_MARKS.sub('', file_of(path))}" if is_upload else path
+    if not is_upload:
+        return path
+    # Photos that were exported with the tasks keep their marks.
+    file = file_of(path)
+    return f"/{file if index.has_stem_of(file) else UPLOAD_MARKS.sub('', file)}"
 
 
 def _box(reading: Reading, region: Region, size: Size, place: str) -> Rectangle:

@@ -1,6 +1,8 @@
 """Boxes, segments, oriented boxes, poses and predictions. No path in data.yaml is ever opened."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -82,6 +84,14 @@ def read_yolo(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame
         places = (place for place in (home, *home.parents) if place.is_relative_to(reading.folder))
         return next(filter(None, map(names_in, places)), None) or _projects_names(reading)
 
+    by_home = defaultdict(list)
+    for path in paths:
+        by_home[path.parent].append(path)
+
+    @cache
+    def tracked_in(home: Path) -> set[int]:
+        return _tracked_parities(reading, by_home[home], names_for(home).pose_values)
+
     for path in paths:
         # Without their names, no file could be read.
         names = names_for(path.parent)
@@ -89,19 +99,55 @@ def read_yolo(reading: Reading, paths: Sequence[Path]) -> Iterator[LabelledFrame
             rows = read_rows(path)
             if frame := placer.beside(path):
                 size = placer.size_for_shares(frame) if rows else (1, 1)
-                objects = [_object(reading, names, words, line, size) for line, words in rows]
+                tracked = partial(tracked_in, path.parent)
+                objects = [_object(reading, names, row, size, tracked) for row in rows]
                 frame = placer.labelled(frame, objects)
                 frame.split = folders_of(name_below(reading.folder, path)).split
                 yield frame
 
 
+def _tracked_parities(reading: Reading, paths: Sequence[Path], pose_values: int) -> set[int]:
+    """Whether a folder's rows with a track id have an odd or an even count of values.
+
+    A last 0 or 1 could also be a score or a corner, so only the other rows can tell.
+    """
+    parities, counts, whole_counts = set(), set(), set()
+    for path in paths:
+        with suppress(InputError):
+            for _, (_, *values) in read_rows(path):
+                count = len(values) - (pose_values if len(values) >= 4 + pose_values else 0)
+                if count <= 4 or not values[-1].isdecimal():
+                    counts.add(count)
+                    continue
+                whole_counts.add(count)
+                # A longer row may end in a keypoint's visibility, which is at most 2.
+                if float(values[-1]) > (1 if count <= 6 else 2):
+                    parities.add(count % 2)
+    if not parities and 6 in whole_counts and counts <= {5} and whole_counts <= {5, 6}:
+        reading.notes.add("Rows of seven numbers are taken as a box, a score and a track id")
+        return {0}
+    if not parities and whole_counts == {5} and not counts:
+        reading.notes.add("The 0 or 1 that ends each row is taken as a score, not a track id")
+    return parities
+
+
 def _object(
-    reading: Reading, names: Names, words: list[str], line: int, size: Size
+    reading: Reading,
+    names: Names,
+    row: tuple[int, list[str]],
+    size: Size,
+    tracked: Callable[[], set[int]],
 ) -> LabelledObject:
+    line, words = row
     number, *values = to_numbers(words, line)
     (width, height), track, score = size, None, None
     if len(values) != 4:
-        track, score = _take_extras(reading, names, values, words[-1], line)
+        _drop_keypoints(reading, names, values, line)
+        # A tracker adds its id last, after the score.
+        if len(values) > 4 and words[-1].isdecimal() and len(values) % 2 in tracked():
+            track = track_of(int(values.pop()))
+        if len(values) % 2:
+            score = values.pop()
     if max(values) > LARGEST_SHARE or min(values) < -LARGEST_SHARE:
         raise fault(line, "YOLO gives shares of the photo from 0 to 1, and these look like pixels")
     if len(values) == 4:
@@ -114,23 +160,12 @@ def _object(
     return LabelledObject(_label(reading, names, number, line), box, NO_ATTRIBUTES, track, score)
 
 
-def _take_extras(
-    reading: Reading, names: Names, values: list[float], last_word: str, line: int
-) -> tuple[int | None, float | None]:
-    """Leaves only coordinates in `values`, and gives the track and the score."""
+def _drop_keypoints(reading: Reading, names: Names, values: list[float], line: int) -> None:
     if names.pose_values and len(values) >= 4 + names.pose_values:
         reading.notes.add("Keypoints are left out", "object")
         del values[4 : 4 + names.pose_values]
     if len(values) < 4:
         raise fault(line, f"expected a class and at least 4 numbers; found {len(values)} after it")
-    # A tracker adds its id last. It follows the score, and no coordinate is a whole number over 1.
-    track = score = None
-    if len(values) in (5, 6) and last_word.isdecimal() and (values[-1] > 1 or len(values) == 6):
-        is_triangle = len(values) == 6 and values[-1] <= 1 and not reading.wants_scores
-        track = None if is_triangle else track_of(int(values.pop()))
-    if len(values) % 2:
-        score = values.pop()
-    return track, score
 
 
 def _label(reading: Reading, names: Names, number: float, line: int) -> int:
