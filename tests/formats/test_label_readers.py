@@ -42,6 +42,12 @@ def test_coco_gives_ids_crowds_outlines_and_cvats_attributes(tmp_path):
     assert "Boxes with no area are left out (1 box)" in list(reading.notes)
 
 
+@pytest.mark.parametrize(("given", "track"), [("7", 7), (7.0, 7), ("-1", None), (7.5, None)])
+def test_a_track_id_may_be_text_or_have_a_point(tmp_path, given, track):
+    save(tmp_path, {"a.json": coco({"bbox": [1, 2, 3, 4], "track_id": given})})
+    assert only(tmp_path)[0].objects[0].track == track
+
+
 RESULT = {"category_id": 3, "bbox": [1, 2, 3, 4], "score": -0.5}
 
 

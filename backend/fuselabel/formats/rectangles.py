@@ -105,5 +105,9 @@ def as_text(value: bool | int | float | str) -> str:
 
 
 def track_of(value: object) -> int | None:
-    """Tools write -1 for an object on no track."""
+    """Tools write -1 for an object on no track, and some write 7 as "7" or 7.0."""
+    if isinstance(value, str):
+        value = as_number(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return value if type(value) is int and 0 <= value < 2**53 else None

@@ -113,9 +113,7 @@ def _object(reading: Reading, element: Element) -> LabelledObject | None:
     notes.add("Parts of objects are left out", "part", len(element.findall("part")))
     scores = (as_number(text_in(element, tag)) for tag in ("score", "confidence"))
     score = next((value for value in scores if not isinstance(value, str)), None)
-    return LabelledObject(
-        reading.classes.label(name), box, attributes, track_of(as_number(str(track))), score
-    )
+    return LabelledObject(reading.classes.label(name), box, attributes, track_of(track), score)
 
 
 def _children(element: Element, tag: str) -> list[Element]:

@@ -90,7 +90,7 @@ class CvatFile:
             yield frame
 
     def _keys(self, element: Element) -> list[Key]:
-        keys, track = [], track_of(as_number(element.get("id", "")))
+        keys, track = [], track_of(element.get("id"))
         for child in element:
             if shape := self._shape(child, element.get("label", "")):
                 frame = number(child, "frame", child.get("frame"))
