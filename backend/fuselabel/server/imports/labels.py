@@ -152,12 +152,12 @@ class LabelImport:
             self.views[frame.id] = view_of(frame)
             if not lie_within(self.views[frame.id], [entry.box for entry in objects]):
                 self.views = None
-        is_same = bool(revision) and self._are_same(objects, latest)
-        brings_tracks = is_same and any(
-            track is not None and entry.label is not None and old.get("track") is None
-            for (entry, track), old in zip(_with_tracks(objects), latest, strict=True)
+        pairs = self._paired(objects, latest) if revision else None
+        brings_tracks = any(
+            track is not None and not old["ignore"] and old.get("track") is None
+            for track, old in pairs or ()
         )
-        if is_same and not (brings_tracks and self.options.overwrite):
+        if pairs is not None and not (brings_tracks and self.options.overwrite):
             self.report.unchanged += 1
             self.notes.add(
                 "Boxes that were here get no track ids without overwrite", "frame", brings_tracks
@@ -271,14 +271,31 @@ class LabelImport:
             )
         return objects
 
-    def _are_same(self, found: Sequence[LabelledObject], stored: Sequence[StoredObject]) -> bool:
-        return len(found) == len(stored) and all(
+    def _paired(
+        self, found: Sequence[LabelledObject], stored: Sequence[StoredObject]
+    ) -> list[tuple[int | None, StoredObject]] | None:
+        """Each found object's track with its stored twin, or None if the labels differ.
+
+        Order does not count: a format of tracks does not keep it.
+        """
+        if len(found) != len(stored):
+            return None
+        # Sorted alike, a twin is among the first that are left.
+        left, pairs = sorted(stored, key=lambda old: old["box"][0]), []
+        for entry, track in sorted(_with_tracks(found), key=lambda pair: pair[0].box[0]):
+            twins = (n for n, old in enumerate(left) if self._is_same(entry, track, old))
+            if (position := next(twins, None)) is None:
+                return None
+            pairs.append((track, left.pop(position)))
+        return pairs
+
+    def _is_same(self, entry: LabelledObject, track: int | None, old: StoredObject) -> bool:
+        return (
             (entry.label is None) == old["ignore"]
             and (entry.label is None or self.class_ids[entry.label] == old["class_id"])
             and _same_track(track, old.get("track"))
             and _same_attributes(entry.attributes, old["attributes"])
             and _same_box(entry.box, old["box"])
-            for (entry, track), old in zip(_with_tracks(found), stored, strict=True)
         )
 
 
