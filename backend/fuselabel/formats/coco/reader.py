@@ -339,6 +339,8 @@ def _objects(
             if entry.attributes and isinstance(entry.attributes, dict):
                 attributes = plain_attributes(entry.attributes, reading.notes)
                 box, track = take_cvats_attributes(attributes, box, track, reading.notes)
+            if track not in (None, -1) and track_of(track) is None:
+                reading.notes.add("Track ids that are not whole numbers are left out", "object")
             track = None if track is None else track_of(track)
             objects.append(LabelledObject(label, box, attributes, track, score))
         except InputError as error:
