@@ -1,14 +1,15 @@
 """Push, import and export against a running server, through the client and through the commands.
 
-python -m benchmarks.exchange_speed [--frames 1000 20000] [--database postgresql] [--scene 40]
+python -m benchmarks.exchange_speed [--frames 1000 5000] [--database postgresql] [--scene 40]
 """
 
 import argparse
 import json
 import os
+import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,7 @@ def processor_seconds(processes):
 
 def measure(folder, frame_count, scene_length, postgresql):
     settings = {"database_url": postgresql.new_database()} if postgresql else {}
-    photos = folder / "photos"
+    photos, rows = folder / "photos", []
     write_photos(photos, range(frame_count))
     for path in list(photos.rglob("*.jpg")) if scene_length else ():
         (scene := photos / f"scene {int(path.stem) // scene_length}").mkdir(exist_ok=True)
@@ -76,10 +77,9 @@ def measure(folder, frame_count, scene_length, postgresql):
             report = action()
             seconds, spent = time.monotonic() - started, processor_seconds(processes) - spent
             assert not getattr(report, "errors", None), report
-            print(
+            rows.append(
                 f"| {name} | {frame_count:,} | {frame_count / seconds:,.0f} "
-                f"| {frame_count / spent:,.0f} | {api.memory_info().rss / 2**20:.0f} |",
-                flush=True,
+                f"| {frame_count / spent:,.0f} | {api.memory_info().rss / 2**20:.0f} |"
             )
 
         def command(*arguments):
@@ -100,22 +100,25 @@ def measure(folder, frame_count, scene_length, postgresql):
         timed("command: export COCO", lambda: command("export", "--out", folder, "--force"))
         timed("client: export COCO with provenance", lambda: export(provenance=True))
         timed("client: export YOLO with photos", lambda: export(format="yolo", media=True))
+    return rows
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, nargs="+", default=[1000, 20_000])
+    parser.add_argument("--frames", type=int, nargs="+", default=[1000, 5000])
     parser.add_argument("--database", choices=["sqlite", "postgresql"], default="postgresql")
     parser.add_argument("--scene", type=int, default=0, help="Frames in a scene; 0 for no scenes")
     options = parser.parse_args()
-    print("| | frames | frames/s | frames per processor second | API, MiB |\n" + "|---" * 5 + "|")
-    with ExitStack() as stack:
+    table = ["| | frames | frames/s | frames per processor second | API, MiB |", "|---" * 5 + "|"]
+    # The server's log stays out of the table.
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
         postgresql = PostgreSQL() if options.database == "postgresql" else None
         if postgresql:
             stack.callback(postgresql.stop)
         for frame_count in options.frames:
             with tempfile.TemporaryDirectory() as scratch:
-                measure(Path(scratch), frame_count, options.scene, postgresql)
+                table += measure(Path(scratch), frame_count, options.scene, postgresql)
+    print(*table, sep="\n")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from pathlib import Path
 
 import pytest
 import typer
@@ -11,8 +12,9 @@ import fuselabel
 from fuselabel import errors
 from fuselabel.cli.importing import import_files
 from fuselabel.cli.push import push
-from fuselabel.client import Detection, NewFrame, Object, UnreachableError, connection
+from fuselabel.client import Detection, NewFrame, Object, UnreachableError, connection, pushing
 from fuselabel.server.frames.folders import Folder, FolderOptions
+from tests.support.api import image_bytes
 from tests.support.datasets import (
     CAR_BOX,
     kitti_object_files,
@@ -128,6 +130,40 @@ def test_a_push_that_lost_its_server_is_finished_by_the_next(
     assert "5.jpg: not an image" in said
     assert "mine, from COCO" in said
     assert [f["name"] for f in api.frames(project)] == [f"{n}.jpg" for n in range(20) if n != 5]
+
+
+@pytest.mark.parametrize("refusal", [None, 413, 500])
+def test_small_files_share_a_request_and_each_fails_alone(remote, proxy, api, project, refusal):
+    files = {f"{n}.jpg": photo(n) for n in range(8)}
+    files |= {"cut.jpg": image_bytes((800, 800))[:-2000], "empty.jpg": b"", "copy.jpg": photo(0)}
+    files["large.jpg"] = photo("large") + bytes(pushing.BUNDLE_BYTES)
+    proxy.instead = lambda route: refusal and route == "files" and Response(status_code=refusal)
+    report = remote.project(project).push(NewFrame(*entry) for entry in files.items())
+    assert (proxy.calls.count("files"), proxy.calls.count("media")) == (1, 11 if refusal else 1)
+    assert (report.created, report.uploaded) == (10, 9)
+    assert [(error.name, error.message[:17]) for error in report.errors] == [
+        ("cut.jpg", "the image is dama"),
+        ("empty.jpg", "the file is empty"),
+    ]
+    for frame in api.frames(project):
+        assert api.http.get(f"/api/media/{frame['media']}/original").content == files[frame["name"]]
+        assert api.http.get(f"/api/media/{frame['media']}/thumbnail").is_success
+
+
+def test_a_file_that_changes_or_goes_during_a_push_costs_only_itself(
+    remote, proxy, project, tmp_path
+):
+    for number, meddle in enumerate((lambda path: path.write_bytes(photo("other")), Path.unlink)):
+        files = {f"{number}-{n}.jpg": photo(f"{number}-{n}") for n in range(3)}
+        folder = write_files(tmp_path / str(number), files)
+
+        def after_hashing(route, meddle=meddle, path=folder / f"{number}-1.jpg"):
+            if route == "known":
+                meddle(path)
+
+        proxy.instead = after_hashing
+        report = remote.project(project).push_folder(folder)
+        assert (report.created, [e.name for e in report.errors]) == (2, [f"{number}-1.jpg"])
 
 
 def test_detections_never_land_on_another_photo_of_the_same_name(remote, project, api, tmp_path):

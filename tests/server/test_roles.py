@@ -72,7 +72,7 @@ EXPECTED = [
         PATCH P; POST P/classes; PATCH P/classes/*
         PUT DELETE P/members/*; GET POST P/invitations; DELETE P/invitations/*
         POST P/frames; POST P/videos; POST P/import; GET P/export; GET P/export-formats
-        POST P/batch; POST P/detections; POST P/files/known
+        POST P/batch; POST P/detections; POST P/files; POST P/files/known
         GET P/export-report; POST P/assignments; GET P/insights/people
         GET P/pruning; POST P/pruning/*
         GET POST P/webhooks; PATCH DELETE P/webhooks/*; POST P/webhooks/*/test

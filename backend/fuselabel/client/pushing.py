@@ -4,12 +4,13 @@ The server is the only record of what has been done, so a push that was cut shor
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,11 +27,14 @@ from fuselabel.client.types import NewFrame, OnProgress, Problem, PushReport
 from fuselabel.errors import InputError, TooLargeError
 
 FIRST_BATCH, LARGEST_BATCH = 16, 512
+HASHED_AT_ONCE = 16
 IDS_PER_QUESTION = 10_000
 MAX_FILE_BYTES = 512 * 2**20
 # A quarter of what the server takes in one request.
 BYTES_PER_PUSH = 16 * 2**20
 CHUNK_BYTES = 2**18
+# Small files share a request, which would otherwise cost more than they do.
+BUNDLE_BYTES, FEWEST_IN_BUNDLE, MOST_IN_BUNDLE = 4 * 2**20, 16, 256
 
 Item = TypeVar("Item")
 
@@ -61,11 +65,26 @@ class Known(msgspec.Struct):
     videos: list[dict[str, Any]]
 
 
+class _Stored(msgspec.Struct):
+    id: str | None
+    error: str | None = None
+
+
+class _StoredBundle(msgspec.Struct):
+    files: list[_Stored]
+
+
+class _Hashed(NamedTuple):
+    media_id: str
+    size: int
+    file: File
+
+
 @dataclass
 class _Described:
     name: str
     body: bytes = b""
-    files: dict[str, File] = field(default_factory=dict)
+    files: dict[str, _Hashed] = field(default_factory=dict)
     error: str | None = None
 
 
@@ -134,14 +153,14 @@ class Pusher:
                     if isinstance(item, Pending):
                         frames.append(item)
                         continue
-                    self._push_frames(pool, frames, advance)
+                    self._push_frames(pool, workers, frames, advance)
                     frames = []
                     if isinstance(item, Video):
                         self._push_video(item)
                     else:
                         self.report.errors.append(item)
                     advance()
-                self._push_frames(pool, frames, advance)
+                self._push_frames(pool, workers, frames, advance)
         return self.report
 
     def ask(self, **question: object) -> Known:
@@ -164,34 +183,59 @@ class Pusher:
         self.report.add(self.connection.call("POST", f"{self.path}/{route}", PushReport, json=body))
 
     def _push_frames(
-        self, pool: ThreadPoolExecutor, pending: Sequence[Pending], advance: Callable[[], None]
+        self,
+        pool: ThreadPoolExecutor,
+        workers: int,
+        pending: Sequence[Pending],
+        advance: Callable[[], None],
     ) -> None:
-        frames = list(pool.map(_describe, pending))
+        shares = in_batches(pending, min(len(pending) // workers + 1, HASHED_AT_ONCE))
+        frames = list(chain.from_iterable(pool.map(lambda s: list(map(_describe, s)), shares)))
         files = {i: file for frame in frames if not frame.error for i, file in frame.files.items()}
         for ids in in_batches(list(files), IDS_PER_QUESTION):
             for media_id in self.ask(media=ids).media:
                 del files[media_id]
-        uploads = {i: pool.submit(self._upload, i, file) for i, file in files.items()}
+        uploads: dict[str, Future[dict[str, str]]] = {}
+        for bundle in _bundles(files.values(), workers):
+            upload = pool.submit(self._upload, bundle)
+            uploads |= {hashed.media_id: upload for hashed in bundle}
         for frame in frames:
-            failures = (uploads[i].result() for i in frame.files if i in uploads)
+            failures = (uploads[i].result().get(i) for i in frame.files if i in uploads)
             if error := frame.error or next(filter(None, failures), None):
                 frame.error = error.removeprefix(f"{frame.name}: ")
                 self.report.errors.append(Problem(frame.name, frame.error))
             advance()
-        self.report.uploaded += sum(upload.result() is None for upload in uploads.values())
+        self.report.uploaded += sum(i not in upload.result() for i, upload in uploads.items())
         self.send("frames", (frame.body for frame in frames if not frame.error))
 
-    def _upload(self, media_id: str, file: File) -> str | None:
-        """Why it failed, if the file is to blame."""
+    def _upload(self, bundle: Sequence[_Hashed]) -> dict[str, str]:
+        """Why each file failed that is itself to blame, by its media id."""
+        files = [hashed.file for hashed in bundle]
+        answers = self._upload_together(files) or map(self._upload_alone, files)
+        return {
+            media_id: f"{file.name}: {stored.error or 'it changed while it was read'}"
+            for (media_id, _, file), stored in zip(bundle, answers, strict=True)
+            if stored.id != media_id
+        }
+
+    def _upload_together(self, files: Sequence[File]) -> list[_Stored] | None:
+        """None if they must go one by one, which shows who is to blame and suits a strict proxy."""
+        if len(files) > 1:
+            with suppress(InputError, OSError, UnicodeEncodeError, FailedCallError):
+                body = msgspec.msgpack.encode([(file.name, file.read()) for file in files])
+                path = f"{self.path}/files"
+                return self.connection.call("POST", path, _StoredBundle, body=body).files
+        return None
+
+    def _upload_alone(self, file: File) -> _Stored:
+        query = {"name": file.name}
         try:
             with _naming(file.name):
-                query = {"name": file.name}
-                stored = self.connection.call(
-                    "POST", "/media", dict[str, Any], query=query, body=file.read()
+                return self.connection.call(
+                    "POST", "/media", _Stored, query=query, body=file.read()
                 )
         except InputError as error:
-            return str(error)
-        return None if stored["id"] == media_id else f"{file.name}: it changed while it was read"
+            return _Stored(None, str(error).removeprefix(f"{file.name}: "))
 
     def _push_video(self, video: Video) -> None:
         query = {"name": video.name, "rate": video.rate}
@@ -213,12 +257,27 @@ class Pusher:
             self.report.errors.append(Problem(video.name, message))
 
 
+def _bundles(files: Collection[_Hashed], workers: int) -> Iterator[list[_Hashed]]:
+    """Shared among the workers, in order. A large file is alone in its bundle."""
+    most = min(max(math.ceil(len(files) / workers), FEWEST_IN_BUNDLE), MOST_IN_BUNDLE)
+    bundle, size = list[_Hashed](), 0
+    for hashed in files:
+        if bundle and (size + hashed.size > BUNDLE_BYTES or len(bundle) == most):
+            yield bundle
+            bundle, size = [], 0
+        bundle.append(hashed)
+        size += hashed.size
+    if bundle:
+        yield bundle
+
+
 def _describe(pending: Pending) -> _Described:
     frame = _Described(pending.name)
 
     def store(file: File) -> str:
         with _naming(file.name):
-            frame.files[media_id := hashlib.sha256(file.read()).hexdigest()] = file
+            media_id = hashlib.sha256(content := file.read()).hexdigest()
+        frame.files[media_id] = _Hashed(media_id, len(content), file)
         return media_id
 
     try:

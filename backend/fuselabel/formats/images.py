@@ -76,9 +76,23 @@ def outline(content: bytes) -> Outline:
     with _opened(content) as image:
         found = _outline(image, content)
         if not content.endswith(ENDINGS.get(image.format or "", b"")):
-            image.draft("RGB", (1, 1))
-            image.load()
+            _decode_small(image)
         return found
+
+
+def check_plain(content: bytes) -> Outline | None:
+    """Decode a photo that browsers show as it is, so that damage shows now. None for any other."""
+    with _opened(content) as image:
+        found = _outline(image, content)
+        if found.needs_display_copy:
+            return None
+        _decode_small(image)
+        return found
+
+
+def _decode_small(image: Image.Image) -> None:
+    image.draft("RGB", (1, 1))
+    image.load()
 
 
 def render(content: bytes) -> Renditions:

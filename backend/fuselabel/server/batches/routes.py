@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from fuselabel.server.batches import service
+from fuselabel.server.batches.bundles import add_bundle
 from fuselabel.server.batches.known import known_files
 from fuselabel.server.batches.parts import PartWriter
 from fuselabel.server.batches.schemas import (
@@ -15,8 +16,10 @@ from fuselabel.server.batches.schemas import (
     FileQuestion,
     KnownFiles,
     LateDetections,
+    StoredBundle,
 )
 from fuselabel.server.frames.schemas import PushResult
+from fuselabel.server.media.routes import RAW_BODY
 from fuselabel.server.projects.setup import load_setup
 from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, PathId
 
@@ -70,6 +73,21 @@ async def push_batch(
 def push_detections(project_id: PathId, body: LateDetections, server: CurrentServer) -> PushResult:
     """Add external detectors' boxes to frames that exist, by name. Safe to repeat."""
     return service.add_detections(server, project_id=project_id, frames=body.frames)
+
+
+@router.post("/files", openapi_extra=RAW_BODY)
+async def upload_files(
+    project_id: PathId, request: Request, server: CurrentServer, caller: CurrentCaller
+) -> StoredBundle:
+    """Store many small photos or scans, as POST /media stores one. It makes no frames.
+
+    The body is a MessagePack array of up to 1,000 `[name, bytes]` pairs, of 64 MiB in all.
+    Safe to repeat; a bad file costs only itself.
+    """
+    body = await request.body()
+    return await run_in_threadpool(
+        add_bundle, server, project_id=project_id, caller=caller, body=body
+    )
 
 
 @router.post("/files/known")

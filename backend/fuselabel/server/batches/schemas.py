@@ -33,6 +33,15 @@ class KnownFiles(BaseModel):
     videos: list[Video] = Field(description="Those that have been read to their end")
 
 
+class BundledFile(BaseModel):
+    id: str | None = Field(description="The SHA-256 of the bytes, if the file is stored")
+    error: str | None = Field(description="Why it was refused, if it was")
+
+
+class StoredBundle(BaseModel):
+    files: list[BundledFile] = Field(description="One for each file, in the order sent")
+
+
 class LateDetections(StrictModel):
     model_config = example(
         frames=[

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from fuselabel.errors import InputError
-from fuselabel.formats.images import outline, render
+from fuselabel.formats.images import check_plain, outline, render
 from fuselabel.formats.scans import SUFFIXES as SCAN_SUFFIXES
 from fuselabel.formats.scans import has_scan_header
 from fuselabel.server.database.connection import Database
@@ -74,6 +74,9 @@ def _index_photo(content: bytes) -> dict[str, Any]:
 
 
 def _prepare_photo(store: MediaStore, media_id: str, content: bytes) -> dict[str, Any]:
+    if plain := check_plain(content):
+        # Its thumbnail is made when someone asks for it.
+        return _photo_facts(plain.width, plain.height, plain.display_type, has_copy=False)
     image = render(content)
     store.write(media_id, "thumbnail", image.thumbnail)
     if image.display:

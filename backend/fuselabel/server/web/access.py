@@ -49,7 +49,7 @@ _CALLS: dict[Rule | Role, str] = {
         pause_detection resume_detection cancel_detection retry_detection
         choose_embedder remove_embedder pause_embedding resume_embedding push_vectors draw_map
         change_selection start_round queue_frames delete_round apply_round withdraw_round
-        export_round push_batch push_detections ask_about_files report_export
+        export_round push_batch push_detections ask_about_files upload_files report_export
         get_pruning answer_prompt assign_work get_people
         list_webhooks add_webhook change_webhook delete_webhook
         send_test_event list_deliveries resend_delivery
