@@ -95,12 +95,12 @@ def under_load(stack, server, crowd):
     crowd.work(ANNOTATORS)
     crowd.setbacks.clear()
 
-    def recovers():
+    def recovers(waits_out_leases=False):
         # The test's own connections may have been cut too.
         server.database.close()
         crowd.work(ANNOTATORS)
         crowd.rest()
-        assert_no_job_is_stuck(server)
+        assert_no_job_is_stuck(server, waits_out_leases)
         assert_all_that_was_acknowledged_is_there(server, crowd)
         assert [frame for frame, people in crowd.holders.items() if len(people) > 1] == []
         assert_counts_equal_a_rebuild(server, PROJECT)
@@ -120,12 +120,21 @@ def jobs(server, *conditions):
         return session.execute(select(Job.id, Job.kind, Job.error).where(*conditions)).all()
 
 
-def assert_no_job_is_stuck(server):
+def assert_no_job_is_stuck(server, waits_out_leases):
     """Some jobs are meant to wait for a quiet minute."""
     pending = (Job.state == JobState.STARTED) | (
         (Job.state == JobState.QUEUED) & (Job.due_at <= now())
     )
-    wait_for(lambda: not jobs(server, pending), "the jobs to finish", 180)
+    # A job that has missed two heartbeats would be given out again 20 s later.
+    silent = (Job.state == JobState.STARTED, Job.due_at > now(), Job.due_at < now() + 20)
+
+    def finished():
+        if not waits_out_leases and (ids := [job.id for job in jobs(server, *silent)]):
+            with server.database.write() as session:
+                session.execute(update(Job).where(Job.id == ids[0]).values(due_at=0))
+        return not jobs(server, pending)
+
+    wait_for(finished, "the jobs to finish", 180)
     assert jobs(server, Job.state == JobState.FAILED) == []
     with server.database.read() as session:
         unready = (Frame.status == FrameStatus.DETECTING) | Frame.error.is_not(None)
@@ -177,12 +186,13 @@ def test_the_workers_are_killed_in_the_middle_of_jobs(stack, server, crowd, unde
         worker.kill()
     wait_for(lambda: all(map(is_dead, workers)), "the workers to end")
     stack.restart_what_died()
-    under_load()
+    under_load(waits_out_leases=isinstance(stack, Team))
 
 
 def is_dead(process):
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        # Until its other threads have ended too, its parent is not told.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
     except psutil.NoSuchProcess:
         return True
 
@@ -237,6 +247,8 @@ def test_ctrl_c_leaves_no_process_behind(stack, under_load):
     for process in stack.processes.values():
         process.signal_group(signal.SIGINT)
     wait_for(lambda: all(map(is_dead, processes)), "every process to end", 60)
+    for process in stack.processes.values():
+        process.wait_until_gone()
     if isinstance(stack, Team):
         stack.start(*(name for name in stack.commands if name != "models"))
         stack.wait_until_serving()
