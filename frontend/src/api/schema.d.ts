@@ -16,6 +16,8 @@ export interface paths {
         /**
          * Next Frame
          * @description Lease the next frame of the queue, fused with all that has been learned so far.
+         *
+         *     *For every member of the project.*
          */
         post: operations["next_frame"];
         delete?: never;
@@ -35,6 +37,8 @@ export interface paths {
         /**
          * Submit Frame
          * @description Submit the frame. The same request again gets the same answer; a stale base gets 409.
+         *
+         *     *For every member of the project.*
          */
         put: operations["submit_frame"];
         post?: never;
@@ -56,6 +60,8 @@ export interface paths {
         /**
          * Open Frame
          * @description Open any frame, and lease it unless someone else holds it.
+         *
+         *     *For every member of the project.*
          */
         post: operations["open_frame"];
         delete?: never;
@@ -72,10 +78,20 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Save Draft */
+        /**
+         * Save Draft
+         * @description Keep unfinished work. A draft is yours alone, and teaches nothing until it is submitted.
+         *
+         *     *For every member of the project.*
+         */
         put: operations["save_draft"];
         post?: never;
-        /** Discard Draft */
+        /**
+         * Discard Draft
+         * @description Throw away your draft of this frame.
+         *
+         *     *For every member of the project.*
+         */
         delete: operations["discard_draft"];
         options?: never;
         head?: never;
@@ -94,6 +110,8 @@ export interface paths {
         /**
          * Renew Lease
          * @description Keep the frame from going back to the queue; 409 if someone else has it by now.
+         *
+         *     *For every member of the project.*
          */
         post: operations["renew_lease"];
         delete?: never;
@@ -111,7 +129,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Release Frame */
+        /**
+         * Release Frame
+         * @description Give up your lease, so that the frame goes back to the queue. Your draft is kept.
+         *
+         *     *For every member of the project.*
+         */
         post: operations["release_frame"];
         delete?: never;
         options?: never;
@@ -131,6 +154,8 @@ export interface paths {
         /**
          * Skip Frame
          * @description Set the frame aside. Its draft is kept.
+         *
+         *     *For every member of the project.*
          */
         post: operations["skip_frame"];
         delete?: never;
@@ -146,12 +171,19 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Frames */
+        /**
+         * List Frames
+         * @description A page of the project's frames, in the order pushed.
+         *
+         *     *For every member of the project.*
+         */
         get: operations["list_frames"];
         put?: never;
         /**
          * Push Frames
          * @description Add frames to the queue. Safe to repeat; a bad frame is named and the rest are kept.
+         *
+         *     *For the project's leads.*
          */
         post: operations["push_frames"];
         delete?: never;
@@ -172,6 +204,8 @@ export interface paths {
         /**
          * Push Video
          * @description Add a video as a scene. Safe to repeat, also at another rate. The file is not kept.
+         *
+         *     *For the project's leads.*
          */
         post: operations["push_video"];
         delete?: never;
@@ -192,6 +226,8 @@ export interface paths {
         /**
          * Upload Media
          * @description Store a photo, or a lidar scan. The same bytes always get the same id.
+         *
+         *     *For leads of any project.*
          */
         post: operations["upload_media"];
         delete?: never;
@@ -210,6 +246,8 @@ export interface paths {
         /**
          * Get Image
          * @description The photo upright, in a form that every browser shows.
+         *
+         *     *For members of a project that holds the file, and whoever uploaded it.*
          */
         get: operations["get_image"];
         put?: never;
@@ -230,6 +268,8 @@ export interface paths {
         /**
          * Get Points
          * @description The scan as the editor draws it: within 2 mm, in about four bytes a point.
+         *
+         *     *For members of a project that holds the file, and whoever uploaded it.*
          */
         get: operations["get_points"];
         put?: never;
@@ -247,7 +287,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Thumbnail */
+        /**
+         * Get Thumbnail
+         * @description A JPEG of at most 400 pixels a side: the photo, or the scan from above.
+         *
+         *     *For members of a project that holds the file, and whoever uploaded it.*
+         */
         get: operations["get_thumbnail"];
         put?: never;
         post?: never;
@@ -267,6 +312,8 @@ export interface paths {
         /**
          * Get Original
          * @description The bytes as they were uploaded.
+         *
+         *     *For members of a project that holds the file, and whoever uploaded it.*
          */
         get: operations["get_original"];
         put?: never;
@@ -284,10 +331,20 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Projects */
+        /**
+         * List Projects
+         * @description The projects that you are a member of; for an administrator, all.
+         *
+         *     *For anyone who is signed in.*
+         */
         get: operations["list_projects"];
         put?: never;
-        /** Create Project */
+        /**
+         * Create Project
+         * @description Create a project. Invite its team afterwards.
+         *
+         *     *For administrators.*
+         */
         post: operations["create_project"];
         delete?: never;
         options?: never;
@@ -302,18 +359,30 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Project */
+        /**
+         * Get Project
+         * @description The project's classes, detectors, settings and guidelines, and your role in it.
+         *
+         *     *For every member of the project.*
+         */
         get: operations["get_project"];
         put?: never;
         post?: never;
         /**
          * Delete Project
          * @description Remove the project with all its labels, for good. Media files stay.
+         *
+         *     *For administrators.*
          */
         delete: operations["delete_project"];
         options?: never;
         head?: never;
-        /** Change Project */
+        /**
+         * Change Project
+         * @description Change the name, the guidelines or the fusion's settings. What is left out stays.
+         *
+         *     *For the project's leads.*
+         */
         patch: operations["change_project"];
         trace?: never;
     };
@@ -326,7 +395,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Add Class */
+        /**
+         * Add Class
+         * @description Add a class. Detectors that have a label of that name start to vote on it.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["add_class"];
         delete?: never;
         options?: never;
@@ -350,6 +424,8 @@ export interface paths {
         /**
          * Change Class
          * @description Rename, recolour, archive or restore a class. Its id and its objects stay.
+         *
+         *     *For the project's leads.*
          */
         patch: operations["change_class"];
         trace?: never;
@@ -366,6 +442,8 @@ export interface paths {
         /**
          * Add Detector
          * @description A model is loaded in the background, and then runs on every frame, labelled ones too.
+         *
+         *     *For the project's leads.*
          */
         post: operations["add_detector"];
         delete?: never;
@@ -390,6 +468,8 @@ export interface paths {
         /**
          * Change Detector
          * @description Rename, archive or restore a detector, or change its class map or lowest score.
+         *
+         *     *For the project's leads.*
          */
         patch: operations["change_detector"];
         trace?: never;
@@ -406,6 +486,8 @@ export interface paths {
         /**
          * Reload Detector
          * @description Try again to load a model that is unavailable.
+         *
+         *     *For the project's leads.*
          */
         post: operations["reload_detector"];
         delete?: never;
@@ -423,7 +505,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Pause Detection */
+        /**
+         * Pause Detection
+         * @description Workers finish the frames that they hold, and take no more of this project's.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["pause_detection"];
         delete?: never;
         options?: never;
@@ -440,7 +527,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Resume Detection */
+        /**
+         * Resume Detection
+         * @description Go on with the queue where it was paused.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["resume_detection"];
         delete?: never;
         options?: never;
@@ -460,6 +552,8 @@ export interface paths {
         /**
          * Cancel Detection
          * @description Drop the queue. Its frames can be labelled with whatever detections they have.
+         *
+         *     *For the project's leads.*
          */
         post: operations["cancel_detection"];
         delete?: never;
@@ -480,6 +574,8 @@ export interface paths {
         /**
          * Retry Detection
          * @description Queue again whatever failed or was cancelled.
+         *
+         *     *For the project's leads.*
          */
         post: operations["retry_detection"];
         delete?: never;
@@ -495,7 +591,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Progress */
+        /**
+         * Get Progress
+         * @description Frames by status, the detection queue and the workers. Large counts may be seconds old.
+         *
+         *     *For every member of the project.*
+         */
         get: operations["get_progress"];
         put?: never;
         post?: never;
@@ -515,8 +616,76 @@ export interface paths {
         /**
          * Get Insights
          * @description The confusion matrices, diversity matrices and BKS table, as of the last submission.
+         *
+         *     *For the project's reviewers and leads.*
          */
         get: operations["get_insights"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/insights/scores": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Scores
+         * @description Progress, effort, calibration, rubber-stamping and mAP, a few seconds behind the work.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        get: operations["get_scores"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/insights/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get People
+         * @description Each person's throughput, active time and rejections, the busiest first.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["get_people"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/insights/bks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Browse Bks
+         * @description The whole BKS table, commonest rows first. The cursor is the number of rows to skip.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        get: operations["browse_bks"];
         put?: never;
         post?: never;
         delete?: never;
@@ -532,7 +701,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Export Formats */
+        /**
+         * List Export Formats
+         * @description The formats that this project can be exported in. The first is the default.
+         *
+         *     *For the project's leads.*
+         */
         get: operations["list_export_formats"];
         put?: never;
         post?: never;
@@ -551,9 +725,35 @@ export interface paths {
         };
         /**
          * Export Labels
-         * @description The submitted frames. A zip file counts what was left out in `export-notes.txt`.
+         * @description The submitted frames, as they are at one moment. Rejected frames are never exported.
+         *
+         *     A zip file counts what was left out in `export-notes.txt`.
+         *
+         *     *For the project's leads.*
          */
         get: operations["export_labels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/export-report": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Report Export
+         * @description How many frames an export with these options would hold, and what it would leave out.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["report_export"];
         put?: never;
         post?: never;
         delete?: never;
@@ -574,6 +774,8 @@ export interface paths {
         /**
          * Suggest
          * @description Suggest a class from the raw detections under a box, and from classifiers on its crop.
+         *
+         *     *For every member of the project.*
          */
         post: operations["suggest"];
         delete?: never;
@@ -594,6 +796,10 @@ export interface paths {
         /**
          * Import File
          * @description Import a label or result file, or a zip or tar file of them. Safe to repeat.
+         *
+         *     The format is recognised. Photos in an archive become frames, if the project lacks them.
+         *
+         *     *For the project's leads.*
          */
         post: operations["import_file"];
         delete?: never;
@@ -614,6 +820,8 @@ export interface paths {
         /**
          * Fit
          * @description Fit a cuboid to the object at a point. On bare ground, it has the usual size.
+         *
+         *     *For every member of the project.*
          */
         post: operations["fit"];
         delete?: never;
@@ -632,6 +840,8 @@ export interface paths {
         /**
          * List Class Sizes
          * @description The usual size of each class for which one is known.
+         *
+         *     *For every member of the project.*
          */
         get: operations["list_class_sizes"];
         put?: never;
@@ -649,7 +859,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Scene */
+        /**
+         * Get Scene
+         * @description The name of this frame's scene, and its frames in order with their statuses.
+         *
+         *     *For every member of the project.*
+         */
         get: operations["get_scene"];
         put?: never;
         post?: never;
@@ -669,6 +884,8 @@ export interface paths {
         /**
          * Play Scene
          * @description This frame and those that follow it, with their boxes. Nothing is leased.
+         *
+         *     *For every member of the project.*
          */
         get: operations["play_scene"];
         put?: never;
@@ -686,12 +903,19 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Tracks */
+        /**
+         * List Tracks
+         * @description The scene's tracks, those in your own drafts included.
+         *
+         *     *For every member of the project.*
+         */
         get: operations["list_tracks"];
         put?: never;
         /**
          * Reserve Track
          * @description A number that nobody else is given, for an object that needs one before it is submitted.
+         *
+         *     *For every member of the project.*
          */
         post: operations["reserve_track"];
         delete?: never;
@@ -710,6 +934,8 @@ export interface paths {
         /**
          * Follow Track
          * @description The frames that the track is on, in order.
+         *
+         *     *For every member of the project.*
          */
         get: operations["follow_track"];
         put?: never;
@@ -732,6 +958,8 @@ export interface paths {
         /**
          * Preview Track Edit
          * @description Count the frames that an edit of a whole track would change. This changes nothing.
+         *
+         *     *For every member of the project.*
          */
         post: operations["preview_track_edit"];
         delete?: never;
@@ -751,6 +979,8 @@ export interface paths {
         /**
          * Edit Track
          * @description Edit a whole track. You choose the id, and the same request again gets the same answer.
+         *
+         *     *For every member of the project.*
          */
         put: operations["edit_track"];
         post?: never;
@@ -767,17 +997,26 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Embedder */
+        /**
+         * Get Embedder
+         * @description The project's embedder, and how many photos have a vector.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_embedder"];
         /**
          * Choose Embedder
          * @description Another embedder's vectors are discarded. Choosing the same one tries again what failed.
+         *
+         *     *For the project's leads.*
          */
         put: operations["choose_embedder"];
         post?: never;
         /**
          * Remove Embedder
          * @description Stop embedding, and discard the vectors.
+         *
+         *     *For the project's leads.*
          */
         delete: operations["remove_embedder"];
         options?: never;
@@ -794,7 +1033,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Pause Embedding */
+        /**
+         * Pause Embedding
+         * @description Photos that a worker has already taken are finished.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["pause_embedding"];
         delete?: never;
         options?: never;
@@ -811,7 +1055,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Resume Embedding */
+        /**
+         * Resume Embedding
+         * @description Go on with the photos that lack a vector.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["resume_embedding"];
         delete?: never;
         options?: never;
@@ -831,6 +1080,8 @@ export interface paths {
         /**
          * Push Vectors
          * @description Store vectors of your own, all or none. A photo's later vector replaces its earlier one.
+         *
+         *     *For the project's leads.*
          */
         post: operations["push_vectors"];
         delete?: never;
@@ -846,14 +1097,24 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Selection */
+        /**
+         * Get Selection
+         * @description How many frames and scenes a round could still pick.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_selection"];
         put?: never;
         post?: never;
         delete?: never;
         options?: never;
         head?: never;
-        /** Change Selection */
+        /**
+         * Change Selection
+         * @description Choose whether models run on every frame, or only on those that a round has picked.
+         *
+         *     *For the project's leads.*
+         */
         patch: operations["change_selection"];
         trace?: never;
     };
@@ -864,12 +1125,19 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Rounds */
+        /**
+         * List Rounds
+         * @description The project's rounds, each with its state and progress.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["list_rounds"];
         put?: never;
         /**
          * Start Round
          * @description Compute a preview in the background. Ask for the round until it is no longer `computing`.
+         *
+         *     *For the project's leads.*
          */
         post: operations["start_round"];
         delete?: never;
@@ -890,6 +1158,8 @@ export interface paths {
         /**
          * Queue Frames
          * @description Queue frames of your own choice, as a round that is applied at once.
+         *
+         *     *For the project's leads.*
          */
         post: operations["queue_frames"];
         delete?: never;
@@ -905,11 +1175,21 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Round */
+        /**
+         * Get Round
+         * @description A round's state, settings and progress.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_round"];
         put?: never;
         post?: never;
-        /** Delete Round */
+        /**
+         * Delete Round
+         * @description Forget a round. No frame or label is deleted.
+         *
+         *     *For the project's leads.*
+         */
         delete: operations["delete_round"];
         options?: never;
         head?: never;
@@ -923,7 +1203,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List Picks */
+        /**
+         * List Picks
+         * @description The frames that the round picked, in its order.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["list_picks"];
         put?: never;
         post?: never;
@@ -940,7 +1225,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Balance */
+        /**
+         * Get Balance
+         * @description How often each class occurs in the round's picks, beside a random pick of that size.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_balance"];
         put?: never;
         post?: never;
@@ -962,6 +1252,8 @@ export interface paths {
         /**
          * Apply Round
          * @description Put the round's frames ahead of all that no round has picked.
+         *
+         *     *For the project's leads.*
          */
         post: operations["apply_round"];
         delete?: never;
@@ -979,7 +1271,12 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Withdraw Round */
+        /**
+         * Withdraw Round
+         * @description Take the round's frames back from the head of the queue. Their labels stay.
+         *
+         *     *For the project's leads.*
+         */
         post: operations["withdraw_round"];
         delete?: never;
         options?: never;
@@ -997,6 +1294,8 @@ export interface paths {
         /**
          * Export Round
          * @description The names of the round's frames or scenes.
+         *
+         *     *For the project's leads.*
          */
         get: operations["export_round"];
         put?: never;
@@ -1014,12 +1313,19 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Map */
+        /**
+         * Get Map
+         * @description The latest map's summary, and whether a new one is being drawn.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_map"];
         put?: never;
         /**
          * Draw Map
          * @description Cluster and lay out the embedded images, in the background.
+         *
+         *     *For the project's leads.*
          */
         post: operations["draw_map"];
         delete?: never;
@@ -1035,7 +1341,12 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get Map Points */
+        /**
+         * Get Map Points
+         * @description The map's points as packed columns, in the form that the Explore page reads.
+         *
+         *     *For the project's reviewers and leads.*
+         */
         get: operations["get_map_points"];
         put?: never;
         post?: never;
@@ -1055,6 +1366,8 @@ export interface paths {
         /**
          * Get Map Colours
          * @description A little-endian 16-bit number for each point.
+         *
+         *     *For the project's reviewers and leads.*
          */
         get: operations["get_map_colours"];
         put?: never;
@@ -1075,6 +1388,8 @@ export interface paths {
         /**
          * Get Round On Map
          * @description A little-endian 16-bit number for each point: 1 if the round holds its frame, else 0.
+         *
+         *     *For the project's reviewers and leads.*
          */
         get: operations["get_round_on_map"];
         put?: never;
@@ -1095,6 +1410,8 @@ export interface paths {
         /**
          * List Groups
          * @description Clusters, lone images or near-duplicates, the largest group first.
+         *
+         *     *For the project's reviewers and leads.*
          */
         get: operations["list_groups"];
         put?: never;
@@ -1117,6 +1434,8 @@ export interface paths {
         /**
          * Look Up Images
          * @description The names, photos and statuses behind points of the map.
+         *
+         *     *For the project's reviewers and leads.*
          */
         post: operations["look_up_images"];
         delete?: never;
@@ -1137,6 +1456,8 @@ export interface paths {
         /**
          * Search
          * @description The frames most like a `text`, or most `like` an image.
+         *
+         *     *For the project's reviewers and leads.*
          */
         post: operations["search"];
         delete?: never;
@@ -1152,16 +1473,940 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Who Am I */
+        /**
+         * Who Am I
+         * @description The account that the token or the cookie belongs to.
+         *
+         *     *For anyone who is signed in.*
+         */
         get: operations["who_am_i"];
         put?: never;
         /**
          * Sign In
-         * @description Trade a sign-in link's token, or an API token, for a session cookie.
+         * @description Trade a password, a sign-in link's token or an API token for a session cookie.
+         *
+         *     After too many wrong passwords the answer is 429, with `Retry-After`.
+         *
+         *     *For anyone.*
          */
         post: operations["sign_in"];
-        /** Sign Out */
+        /**
+         * Sign Out
+         * @description End this browser's session.
+         *
+         *     *For anyone who is signed in.*
+         */
         delete: operations["sign_out"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/password": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Change Password
+         * @description Set your password. Your other sessions end; your API tokens stay.
+         *
+         *     *For anyone who is signed in.*
+         */
+        put: operations["change_password"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/password-reset/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Password Reset
+         * @description Whose password a reset link would set. The link is not used up.
+         *
+         *     *For anyone.*
+         */
+        post: operations["preview_password_reset"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/password-reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Reset Password
+         * @description Use up a reset link: set the password, end the account's sessions, and sign in.
+         *
+         *     *For anyone.*
+         */
+        post: operations["reset_password"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Tokens
+         * @description Your API tokens, the newest first.
+         *
+         *     *For anyone who is signed in.*
+         */
+        get: operations["list_tokens"];
+        put?: never;
+        /**
+         * Create Token
+         * @description Make an API token. It may do whatever you may at the time of each call.
+         *
+         *     *For anyone who is signed in.*
+         */
+        post: operations["create_token"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/account/tokens/{token_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Revoke Token
+         * @description Revoke one of your tokens at once, and end the sessions that were opened with it.
+         *
+         *     *For anyone who is signed in.*
+         */
+        delete: operations["revoke_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Members
+         * @description The project's team, by name. Administrators lead every project without being listed.
+         *
+         *     *For every member of the project.*
+         */
+        get: operations["list_members"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/members/{user_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set Member Role
+         * @description Change another member's role. An administrator can also add any user this way.
+         *
+         *     *For the project's leads.*
+         */
+        put: operations["set_member_role"];
+        post?: never;
+        /**
+         * Remove Member
+         * @description Take someone off the team, and free their leases and assignments. Their labels stay.
+         *
+         *     *For the project's leads.*
+         */
+        delete: operations["remove_member"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Invitations
+         * @description The project's invitations that can still be accepted.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["list_invitations"];
+        put?: never;
+        /**
+         * Invite Member
+         * @description Make a link that gives one person a role in the project. No mail is sent.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["invite_member"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/invitations/{invitation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Withdraw Invitation
+         * @description Make an invitation's link stop working.
+         *
+         *     *For the project's leads.*
+         */
+        delete: operations["withdraw_invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview Invitation
+         * @description What an invitation offers. It is not used up.
+         *
+         *     *For anyone.*
+         */
+        post: operations["preview_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Accept Invitation
+         * @description Use up an invitation: make an account with the role that it offers, and sign in.
+         *
+         *     *For anyone.*
+         */
+        post: operations["accept_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/invitations/join": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Join By Invitation
+         * @description Use up an invitation for the account that you already have.
+         *
+         *     *For anyone who is signed in.*
+         */
+        post: operations["join_by_invitation"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/administrator-invitations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Administrator Invitations
+         * @description The invitations to be an administrator that can still be accepted.
+         *
+         *     *For administrators.*
+         */
+        get: operations["list_administrator_invitations"];
+        put?: never;
+        /**
+         * Invite Administrator
+         * @description Make a link that makes one person an administrator.
+         *
+         *     *For administrators.*
+         */
+        post: operations["invite_administrator"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/administrator-invitations/{invitation_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Withdraw Administrator Invitation
+         * @description Make an invitation's link stop working.
+         *
+         *     *For administrators.*
+         */
+        delete: operations["withdraw_administrator_invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Users
+         * @description Every account, with its roles.
+         *
+         *     *For administrators.*
+         */
+        get: operations["list_users"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change User
+         * @description Disable or enable another account, or give or take the administrator's rights.
+         *
+         *     *For administrators.*
+         */
+        patch: operations["change_user"];
+        trace?: never;
+    };
+    "/api/users/{user_id}/password-reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Issue Password Reset
+         * @description Make a link with which the person sets a new password. The old one works until then.
+         *
+         *     *For administrators.*
+         */
+        post: operations["issue_password_reset"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user_id}/tokens": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List User Tokens
+         * @description Anyone's API tokens, those that `fuselabel token` printed included.
+         *
+         *     *For administrators.*
+         */
+        get: operations["list_user_tokens"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/users/{user_id}/tokens/{token_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Revoke User Token
+         * @description Revoke anyone's token at once, and end the sessions that were opened with it.
+         *
+         *     *For administrators.*
+         */
+        delete: operations["revoke_user_token"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/review/next": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Next Review
+         * @description Lease the submitted frame that is likeliest to hold mistakes, with the reasons.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        post: operations["next_review"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/review/queue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Review Queue
+         * @description The frames that you may review, the most suspect first. Nothing is leased.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        get: operations["list_review_queue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/review": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Review
+         * @description What the bank doubts in a frame's latest revision, and the verdicts so far.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        get: operations["get_review"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/reviews/{review_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Give Verdict
+         * @description Accept, fix or reject a frame's latest revision; any other gets 409.
+         *
+         *     You choose the id, and the same request again gets the same answer. A rejected frame goes back
+         *     to its annotator, and what was learned from it is taken back.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        put: operations["give_verdict"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/assignments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Workloads
+         * @description How much each person has been assigned, and how much of it is done.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        get: operations["list_workloads"];
+        put?: never;
+        /**
+         * Assign Work
+         * @description Give frames or scenes to a person, or back to everyone. A person gets their own first.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["assign_work"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Revisions
+         * @description Who changed the frame, when and how, with the verdicts. The newest comes first.
+         *
+         *     *For every member of the project.*
+         */
+        get: operations["list_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/revisions/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Revision
+         * @description One revision, with its objects.
+         *
+         *     *For every member of the project.*
+         */
+        get: operations["get_revision"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/revisions/{number}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare Revisions
+         * @description The objects that were added, removed and changed between two revisions.
+         *
+         *     *For every member of the project.*
+         */
+        get: operations["compare_revisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/frames/{frame_id}/revisions/{number}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore Revision
+         * @description Submit an earlier revision's objects as a new one. Safe to repeat; a stale base gets 409.
+         *
+         *     *For the project's reviewers and leads.*
+         */
+        post: operations["restore_revision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/pruning": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Pruning
+         * @description The prompts to prune, and what each detector added to the latest checked frames.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["get_pruning"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/pruning/{detector_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Answer Prompt
+         * @description Prune, snooze or dismiss. Pruning gets 409 if the prompt has been withdrawn meanwhile.
+         *
+         *     To restore a pruned detector, change it with `{"archived": false}`.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["answer_prompt"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Webhooks
+         * @description The project's webhooks, and the addresses that the operator allows.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["list_webhooks"];
+        put?: never;
+        /**
+         * Add Webhook
+         * @description Only this answer holds the secret, with which the receiver checks signatures.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["add_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/webhooks/{webhook_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Webhook
+         * @description Its deliveries go with it, those that still wait too.
+         *
+         *     *For the project's leads.*
+         */
+        delete: operations["delete_webhook"];
+        options?: never;
+        head?: never;
+        /**
+         * Change Webhook
+         * @description Change its address or its events. The secret stays.
+         *
+         *     *For the project's leads.*
+         */
+        patch: operations["change_webhook"];
+        trace?: never;
+    };
+    "/api/projects/{project_id}/webhooks/{webhook_id}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send Test Event
+         * @description Queue a message of the type `test`. The deliveries show what becomes of it.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["send_test_event"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/webhooks/{webhook_id}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List Deliveries
+         * @description The newest first. They are kept for 30 days.
+         *
+         *     *For the project's leads.*
+         */
+        get: operations["list_deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/webhooks/{webhook_id}/deliveries/{delivery_id}/resend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resend Delivery
+         * @description Send the same message again, with the same `webhook-id`.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["resend_delivery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Push Batch
+         * @description Add files and their detections in one call. Safe to repeat; a bad file costs only itself.
+         *
+         *     For several detectors, name each one's parts `detections.NAME`.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["push_batch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/detections": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Push Detections
+         * @description Add external detectors' boxes to frames that exist, by name. Safe to repeat.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["push_detections"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload Files
+         * @description Store many small photos or scans, as POST /media stores one. It makes no frames.
+         *
+         *     The body is a MessagePack array of up to 1,000 `[name, bytes]` pairs, of 64 MiB in all.
+         *     Safe to repeat; a bad file costs only itself.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["upload_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project_id}/files/known": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Ask About Files
+         * @description Which of these need not be sent again. It changes nothing.
+         *
+         *     *For the project's leads.*
+         */
+        post: operations["ask_about_files"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1174,8 +2419,57 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Health */
+        /**
+         * Health
+         * @description 200 once the server is ready and its database answers, and else 503. Needs no token.
+         *
+         *     *For anyone.*
+         */
         get: operations["health"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/health/details": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Check Everything
+         * @description The database, broker, media, disk and workers. 503 if any of them is not working.
+         *
+         *     *For administrators, and whoever holds the monitor token.*
+         */
+        get: operations["check_everything"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Metrics
+         * @description This process's requests, and the installation's jobs and workers, for Prometheus.
+         *
+         *     *For administrators, and whoever holds the monitor token.*
+         */
+        get: operations["get_metrics"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1188,6 +2482,90 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * Acceptance
+         * @example {
+         *       "name": "Ada",
+         *       "password": "four unrelated words here",
+         *       "token": "fl_dGhpcyBpcyBvbmx5IGFuIGV4YW1wbGUsIG5vIHNlY3J"
+         *     }
+         */
+        Acceptance: {
+            /**
+             * Token
+             * @description What follows `#token=` in the link
+             */
+            token: string;
+            /**
+             * Name
+             * @description The new account's name
+             */
+            name: string;
+            /**
+             * Password
+             * @description At least 10 characters
+             */
+            password: string;
+        };
+        /** Account */
+        Account: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Is Administrator */
+            is_administrator: boolean;
+            /**
+             * Has Password
+             * @description The first administrator starts without one
+             */
+            has_password: boolean;
+        };
+        /** AccountName */
+        AccountName: {
+            /** Name */
+            name: string;
+        };
+        /** Accuracy */
+        Accuracy: {
+            /**
+             * Frames
+             * @description The window: the latest checked frames that have detections
+             */
+            frames: number;
+            /**
+             * Boxes
+             * @description The detectors' boxes on them
+             */
+            boxes: number;
+            /**
+             * Complete
+             * @description Whether the window holds every such frame
+             */
+            complete: boolean;
+            /** Detectors */
+            detectors: components["schemas"]["DetectorAccuracy"][];
+        };
+        /** ActiveBar */
+        ActiveBar: {
+            /**
+             * Under Seconds
+             * @description And at least the bar before; null for the last
+             */
+            under_seconds: number | null;
+            /** Frames */
+            frames: number;
+        };
+        /**
+         * ActiveTime
+         * @description Up to each frame's first submission, where the client measured it.
+         */
+        ActiveTime: {
+            /** Mean Seconds */
+            mean_seconds: number | null;
+            /** Bars */
+            bars: components["schemas"]["ActiveBar"][];
+        };
         /** AgreementBar */
         AgreementBar: {
             /** Detectors Right */
@@ -1201,6 +2579,108 @@ export interface components {
             class_id: number;
             /** Probability */
             probability: number;
+        };
+        /**
+         * Answer
+         * @example {
+         *       "action": "snooze",
+         *       "days": 7
+         *     }
+         */
+        Answer: {
+            /**
+             * Action
+             * @description `prune` archives the detector; `reopen` takes back a snooze or a dismissal
+             * @enum {string}
+             */
+            action: "prune" | "snooze" | "dismiss" | "reopen";
+            /**
+             * Days
+             * @description How long a snooze lasts
+             * @default 7
+             */
+            days?: number;
+        };
+        /** Arm */
+        Arm: {
+            /**
+             * Frames
+             * @description With at least one proposed box
+             */
+            frames: number;
+            /**
+             * Boxes
+             * @description Proposed
+             */
+            boxes: number;
+            /** @description The share that the first submission bore out */
+            agreement: components["schemas"]["Interval"];
+            /**
+             * Seconds Per Object
+             * @description Active time, where it was measured
+             */
+            seconds_per_object: number | null;
+        };
+        /** Assigned */
+        Assigned: {
+            /**
+             * Frames
+             * @description How many changed hands. Submitted frames never do
+             */
+            frames: number;
+            /**
+             * Scenes
+             * @description How many did so as whole scenes
+             */
+            scenes: number;
+        };
+        /**
+         * Assignment
+         * @description Give exactly one of `frame_ids`, `scenes`, `count` and `from_user_id`.
+         * @example {
+         *       "count": 500,
+         *       "user_id": 2
+         *     }
+         * @example {
+         *       "scenes": [
+         *         "drive-07"
+         *       ],
+         *       "user_id": 3
+         *     }
+         */
+        Assignment: {
+            /**
+             * User Id
+             * @description A member of the project. Null unassigns
+             */
+            user_id: number | null;
+            /**
+             * Frame Ids
+             * @description These frames, whoever has them now
+             */
+            frame_ids?: number[] | null;
+            /**
+             * Scenes
+             * @description By name, with the frames that they get later
+             */
+            scenes?: string[] | null;
+            /**
+             * Count
+             * @description So many unassigned ones from the head of the queue
+             */
+            count?: number | null;
+            /**
+             * Unit
+             * @description What `count` counts
+             * @default frames
+             * @enum {string}
+             */
+            unit?: "frames" | "scenes";
+            /**
+             * From User Id
+             * @description All that this person has left to do
+             */
+            from_user_id?: number | null;
         };
         /** Attribute */
         "Attribute-Input": {
@@ -1234,6 +2714,54 @@ export interface components {
              */
             options: string[];
         };
+        /** BatchResult */
+        BatchResult: {
+            /**
+             * Created
+             * @default 0
+             */
+            created: number;
+            /**
+             * Unchanged
+             * @default 0
+             */
+            unchanged: number;
+            /**
+             * Updated
+             * @description Frames that gained a detector's boxes, cameras or a pose
+             * @default 0
+             */
+            updated: number;
+            /**
+             * Errors
+             * @default []
+             */
+            errors: components["schemas"]["FrameError"][];
+            /**
+             * Detected
+             * @description Frames that got boxes from a `detections` part
+             * @default 0
+             */
+            detected: number;
+            /**
+             * Notes
+             * @description What could not be kept, and what was added
+             * @default []
+             */
+            notes: string[];
+        };
+        /** BksPage */
+        BksPage: {
+            /** Items */
+            items: components["schemas"]["BksRow"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+            /**
+             * Total
+             * @description Rows that pass the filters
+             */
+            total: number;
+        };
         /** BksRow */
         BksRow: {
             /**
@@ -1247,12 +2775,18 @@ export interface components {
              */
             truths: components["schemas"]["TruthCount"][];
         };
-        /** Caller */
-        Caller: {
-            /** Id */
-            id: number;
-            /** Name */
-            name: string;
+        /** BundledFile */
+        BundledFile: {
+            /**
+             * Id
+             * @description The SHA-256 of the bytes, if the file is stored
+             */
+            id: string | null;
+            /**
+             * Error
+             * @description Why it was refused, if it was
+             */
+            error: string | null;
         };
         /** Camera */
         Camera: {
@@ -1280,7 +2814,27 @@ export interface components {
              */
             distortion: number[];
         };
-        /** ChosenFrames */
+        /** ChangedObject */
+        ChangedObject: {
+            before: components["schemas"]["TaskObject"];
+            after: components["schemas"]["TaskObject"];
+            /**
+             * Aspects
+             * @description What differs
+             */
+            aspects: ("box" | "class" | "attributes" | "track")[];
+        };
+        /**
+         * ChosenFrames
+         * @example {
+         *       "frame_ids": [
+         *         12,
+         *         40,
+         *         41
+         *       ],
+         *       "name": "Night"
+         *     }
+         */
         ChosenFrames: {
             /** Frame Ids */
             frame_ids: number[];
@@ -1300,6 +2854,23 @@ export interface components {
              */
             first?: boolean;
         };
+        /** ClassAccuracy */
+        ClassAccuracy: {
+            /** Class Id */
+            class_id: number;
+            /** Objects */
+            objects: number;
+            /**
+             * Ap
+             * @description The mean over the thresholds of IoU, or of distance
+             */
+            ap: number;
+            /**
+             * Known
+             * @description Whether any class of the detector maps to this one
+             */
+            known: boolean;
+        };
         /** ClassBalance */
         ClassBalance: {
             /** Class Id */
@@ -1317,7 +2888,13 @@ export interface components {
              */
             labelled: number;
         };
-        /** ClassChange */
+        /**
+         * ClassChange
+         * @example {
+         *       "archived": false,
+         *       "name": "rider"
+         *     }
+         */
         ClassChange: {
             /** Name */
             name?: string | null;
@@ -1327,6 +2904,31 @@ export interface components {
             attributes?: components["schemas"]["Attribute-Input"][] | null;
             /** Archived */
             archived?: boolean | null;
+        };
+        /** ClassCount */
+        ClassCount: {
+            /** Class Id */
+            class_id: number;
+            /** Objects */
+            objects: number;
+        };
+        /** ClassFinds */
+        ClassFinds: {
+            /**
+             * Label
+             * @description The class's name
+             */
+            label: string;
+            /**
+             * Objects
+             * @description Checked objects of this class in the sample
+             */
+            objects: number;
+            /**
+             * Only It
+             * @description Those that it found, and no detector that would stay
+             */
+            only_it: number;
         };
         /** ClassOut */
         ClassOut: {
@@ -1340,6 +2942,24 @@ export interface components {
             archived: boolean;
             /** Attributes */
             attributes: components["schemas"]["Attribute-Output"][];
+        };
+        /**
+         * ClassRates
+         * @description From the confusion matrix, so over every box above the detector's lowest score.
+         */
+        ClassRates: {
+            /** Class Id */
+            class_id: number;
+            /**
+             * Precision
+             * @description Null if the detector never named this class
+             */
+            precision: number | null;
+            /**
+             * Recall
+             * @description Null if it met no such object
+             */
+            recall: number | null;
         };
         /** ClassSize */
         ClassSize: {
@@ -1365,7 +2985,17 @@ export interface components {
              */
             count: number;
         };
-        /** Click */
+        /**
+         * Click
+         * @example {
+         *       "class_id": 0,
+         *       "point": [
+         *         12.5,
+         *         -3,
+         *         -0.8
+         *       ]
+         *     }
+         */
         Click: {
             /**
              * Point
@@ -1378,7 +3008,88 @@ export interface components {
              */
             class_id?: number | null;
         };
-        /** ConfirmedEdit */
+        /** CocoTerms */
+        CocoTerms: {
+            /**
+             * Ap50
+             * @description mAP at IoU 0.5 alone
+             */
+            ap50: number;
+            /**
+             * Ap75
+             * @description mAP at IoU 0.75 alone
+             */
+            ap75: number;
+        };
+        /**
+         * Comment
+         * @description On an object, on a spot, or with neither on the whole frame.
+         */
+        Comment: {
+            /** Text */
+            text: string;
+            /** Object Id */
+            object_id: string | null;
+            /** Spot */
+            spot: number[] | null;
+        };
+        /**
+         * CommentIn
+         * @description On an object, on a spot, or with neither on the whole frame.
+         */
+        CommentIn: {
+            /**
+             * Text
+             * @description What is wrong
+             */
+            text: string;
+            /**
+             * Object Id
+             * @description An object of the revision that is judged
+             */
+            object_id?: string | null;
+            /**
+             * Spot
+             * @description Where something is missing: [x, y], or [x, y, z] in a scan
+             */
+            spot?: number[] | null;
+        };
+        /** Comparison */
+        Comparison: {
+            /** Added */
+            added: components["schemas"]["TaskObject"][];
+            /** Removed */
+            removed: components["schemas"]["TaskObject"][];
+            /** Changed */
+            changed: components["schemas"]["ChangedObject"][];
+            /** Unchanged */
+            unchanged: components["schemas"]["TaskObject"][];
+        };
+        /** ConfidenceBin */
+        ConfidenceBin: {
+            /**
+             * Confidence
+             * @description The mean of the boxes in this tenth of the scale
+             */
+            confidence: number;
+            /** Boxes */
+            boxes: number;
+            /**
+             * Right
+             * @description Boxes that needed no correction
+             */
+            right: number;
+        };
+        /**
+         * ConfirmedEdit
+         * @example {
+         *       "base_revision": 0,
+         *       "edit": {
+         *         "kind": "interpolate",
+         *         "track": 3
+         *       }
+         *     }
+         */
         ConfirmedEdit: {
             /**
              * Base Revision
@@ -1408,6 +3119,146 @@ export interface components {
             /** Count */
             count: number;
         };
+        /**
+         * Corrections
+         * @description What it took to turn a set of boxes into the checked labels.
+         */
+        Corrections: {
+            /**
+             * Frames
+             * @description Checked frames on which a proposal was shown
+             */
+            frames: number;
+            /**
+             * Objects
+             * @description In their latest revisions
+             */
+            objects: number;
+            /**
+             * Correct
+             * @description Boxes that needed nothing
+             */
+            correct: number;
+            /**
+             * Missed
+             * @description Objects that had to be drawn
+             */
+            missed: number;
+            /**
+             * Loose
+             * @description Boxes that had to be moved
+             */
+            loose: number;
+            /**
+             * Wrong Class
+             * @description Boxes that had to be relabelled
+             */
+            wrong_class: number;
+            /**
+             * False
+             * @description Boxes that had to be deleted
+             */
+            false: number;
+            /**
+             * Seconds
+             * @description The corrections, each at its cost
+             */
+            seconds: number;
+            /**
+             * Effort
+             * @description That time over the time to draw every object
+             */
+            effort: number | null;
+        };
+        /**
+         * Costs
+         * @description Seconds for each correction, from the project's fusion settings.
+         */
+        Costs: {
+            /** Missed */
+            missed: number;
+            /** Loose */
+            loose: number;
+            /** Wrong Class */
+            wrong_class: number;
+            /** False */
+            false: number;
+        };
+        /** CreatedWebhook */
+        CreatedWebhook: {
+            /**
+             * Id
+             * @description The webhook's id
+             */
+            id: number;
+            /**
+             * Url
+             * @description Where its messages are posted
+             */
+            url: string;
+            /**
+             * Events
+             * @description The events that it is sent
+             */
+            events: components["schemas"]["Event"][];
+            /**
+             * Secret
+             * @description The key of its signatures. It is never shown again
+             */
+            secret: string;
+        };
+        /** DeliveryOut */
+        DeliveryOut: {
+            /**
+             * Id
+             * @description The delivery's id
+             */
+            id: number;
+            /**
+             * Message Id
+             * @description Its `webhook-id` header, the same on every try
+             */
+            message_id: string;
+            /**
+             * Event
+             * @description An event's name, or `test`
+             */
+            event: string;
+            /**
+             * Payload
+             * @description The body that is sent
+             */
+            payload: {
+                [key: string]: unknown;
+            };
+            /** @description `failed` once it has been given up */
+            state: components["schemas"]["DeliveryState"];
+            /**
+             * Attempts
+             * @description Tries so far
+             */
+            attempts: number;
+            /**
+             * Queued At
+             * @description Seconds since 1970
+             */
+            queued_at: number;
+            /**
+             * Next Attempt At
+             * @description Seconds since 1970; null unless pending
+             */
+            next_attempt_at: number | null;
+            /**
+             * Outcome
+             * @description Of the last try. The answer's body is never kept
+             */
+            outcome: string | null;
+        };
+        /**
+         * DeliveryState
+         * @enum {string}
+         */
+        DeliveryState: "pending" | "delivered" | "failed";
         /** Detection */
         Detection: {
             /**
@@ -1432,11 +3283,109 @@ export interface components {
             /** Seconds Left */
             seconds_left: number | null;
         };
-        /** DetectorChange */
+        /** DetectorAccuracy */
+        DetectorAccuracy: {
+            /** Id */
+            id: number;
+            /**
+             * Frames
+             * @description Of the window's, those that it ran on
+             */
+            frames: number;
+            /**
+             * Map
+             * @description Over every class that has objects
+             */
+            map: number;
+            /**
+             * Map Of Known
+             * @description Over those of them that it knows
+             */
+            map_of_known: number | null;
+            /** @description For images */
+            coco: components["schemas"]["CocoTerms"] | null;
+            /** @description For scans */
+            nuscenes: components["schemas"]["NuScenesTerms"] | null;
+            /** Classes */
+            classes: components["schemas"]["ClassAccuracy"][];
+        };
+        /**
+         * DetectorAlone
+         * @description On those of the frames that it ran on, at the threshold that was best on earlier ones.
+         */
+        DetectorAlone: {
+            /**
+             * Frames
+             * @description Checked frames on which a proposal was shown
+             */
+            frames: number;
+            /**
+             * Objects
+             * @description In their latest revisions
+             */
+            objects: number;
+            /**
+             * Correct
+             * @description Boxes that needed nothing
+             */
+            correct: number;
+            /**
+             * Missed
+             * @description Objects that had to be drawn
+             */
+            missed: number;
+            /**
+             * Loose
+             * @description Boxes that had to be moved
+             */
+            loose: number;
+            /**
+             * Wrong Class
+             * @description Boxes that had to be relabelled
+             */
+            wrong_class: number;
+            /**
+             * False
+             * @description Boxes that had to be deleted
+             */
+            false: number;
+            /**
+             * Seconds
+             * @description The corrections, each at its cost
+             */
+            seconds: number;
+            /**
+             * Effort
+             * @description That time over the time to draw every object
+             */
+            effort: number | null;
+            /**
+             * Id
+             * @description The detector's
+             */
+            id: number;
+            /**
+             * Threshold
+             * @description The latest; null if showing nothing was best
+             */
+            threshold: number | null;
+        };
+        /**
+         * DetectorChange
+         * @example {
+         *       "archived": false
+         *     }
+         */
         DetectorChange: {
-            /** Name */
+            /**
+             * Name
+             * @description Pushes name an external detector by it
+             */
             name?: string | null;
-            /** Archived */
+            /**
+             * Archived
+             * @description False restores it, also if it was pruned
+             */
             archived?: boolean | null;
             /**
              * Add Classes
@@ -1465,6 +3414,8 @@ export interface components {
              * @description Cells left out are zero
              */
             confusion: components["schemas"]["ConfusionCell"][];
+            /** Classes */
+            classes: components["schemas"]["ClassRates"][];
         };
         /** DetectorOut */
         DetectorOut: {
@@ -1503,7 +3454,51 @@ export interface components {
          * @enum {string}
          */
         DetectorStatus: "loading" | "active" | "unavailable" | "archived";
-        /** DraftIn */
+        /** Doubt */
+        Doubt: {
+            reason: components["schemas"]["Reason"];
+            /**
+             * Object Id
+             * @description Null if the revision lacks the object
+             */
+            object_id: string | null;
+            /**
+             * Box
+             * @description The bank's if it has one, else the object's
+             */
+            box: number[];
+            /**
+             * Class Id
+             * @description The bank's if it has one, else the object's
+             */
+            class_id: number;
+            /**
+             * Weight
+             * @description From 0 to 1; a frame's place follows their sum
+             */
+            weight: number;
+        };
+        /**
+         * DraftIn
+         * @example {
+         *       "base_revision": 0,
+         *       "base_version": 0,
+         *       "objects": [
+         *         {
+         *           "box": [
+         *             40,
+         *             300,
+         *             180,
+         *             400
+         *           ],
+         *           "id": "0b9d6c1e-5a52-4c0e-9d0b-7f3a2c8e4d11",
+         *           "label": "car"
+         *         }
+         *       ],
+         *       "sequence": 1,
+         *       "writer": "6f1c2a90-3b7e-4d55-8a21-c4e9b0d7f362"
+         *     }
+         */
         DraftIn: {
             /** Base Revision */
             base_revision: number;
@@ -1563,7 +3558,18 @@ export interface components {
             /** Version */
             version: number;
         };
-        /** DrawnBox */
+        /**
+         * DrawnBox
+         * @example {
+         *       "box": [
+         *         40,
+         *         300,
+         *         180,
+         *         400
+         *       ],
+         *       "id": "0b9d6c1e-5a52-4c0e-9d0b-7f3a2c8e4d11"
+         *     }
+         */
         DrawnBox: {
             /**
              * Id
@@ -1620,7 +3626,17 @@ export interface components {
             /** Confirmation */
             confirmation: string;
         };
-        /** EditRequest */
+        /**
+         * EditRequest
+         * @example {
+         *       "base_revision": 1,
+         *       "edit": {
+         *         "into": 3,
+         *         "kind": "merge",
+         *         "track": 7
+         *       }
+         *     }
+         */
         EditRequest: {
             /**
              * Base Revision
@@ -1630,7 +3646,73 @@ export interface components {
             /** Edit */
             edit: components["schemas"]["Merge"] | components["schemas"]["Split"] | components["schemas"]["Relabel"] | components["schemas"]["Resize"] | components["schemas"]["Interpolate"];
         };
-        /** EmbedderChoice */
+        /** Effort */
+        Effort: {
+            costs: components["schemas"]["Costs"];
+            /** @description The proposals as they were shown */
+            fusion: components["schemas"]["Corrections"];
+            /** Detectors */
+            detectors: components["schemas"]["DetectorAlone"][];
+            /**
+             * Over Time
+             * @description In the order in which frames were checked
+             */
+            over_time: components["schemas"]["EffortPoint"][];
+            /**
+             * Hours By Hand
+             * @description To draw every object of the shown frames
+             */
+            hours_by_hand: number;
+            /**
+             * Hours Saved
+             * @description Those hours less the corrections'; looking is free
+             */
+            hours_saved: number;
+        };
+        /**
+         * EffortChange
+         * @description How correction time would change without a detector, and a 95% interval.
+         */
+        EffortChange: {
+            /**
+             * Estimate
+             * @description As a share of the whole bank's correction time: 0.02 is 2% more work
+             */
+            estimate: number;
+            /**
+             * Low
+             * @description The interval's lower end
+             */
+            low: number;
+            /**
+             * High
+             * @description The interval's upper end
+             */
+            high: number;
+        };
+        /** EffortPoint */
+        EffortPoint: {
+            /**
+             * Through
+             * @description Shown frames up to the end of this stretch
+             */
+            through: number;
+            /** @description Within this stretch */
+            fusion: components["schemas"]["Corrections"];
+            /**
+             * Detectors
+             * @description Effort within this stretch, by detector id
+             */
+            detectors: {
+                [key: string]: number;
+            };
+        };
+        /**
+         * EmbedderChoice
+         * @example {
+         *       "spec": "open_clip:ViT-B-32/laion2b_s34b_b79k"
+         *     }
+         */
         EmbedderChoice: {
             /**
              * Spec
@@ -1702,17 +3784,79 @@ export interface components {
             /** Error */
             error: string;
         };
+        /**
+         * Event
+         * @enum {string}
+         */
+        Event: "batch.ready" | "round.picked" | "round.finished" | "frame.approved" | "prune.prompt";
         /** ExportFormat */
         ExportFormat: {
-            /** Name */
+            /**
+             * Name
+             * @description For an export's `format`
+             */
             name: string;
-            /** Title */
+            /**
+             * Title
+             * @description As shown to people
+             */
             title: string;
             /**
              * Caveats
              * @description What the format leaves out or changes
              */
             caveats: string[];
+        };
+        /** ExportReport */
+        ExportReport: {
+            /**
+             * Frames
+             * @description How many the export holds
+             */
+            frames: number;
+            /**
+             * Splits
+             * @description The frames of each part of the split
+             */
+            splits: {
+                [key: string]: number;
+            };
+            /**
+             * Notes
+             * @description What was left out or changed
+             */
+            notes: string[];
+        };
+        /**
+         * FileQuestion
+         * @example {
+         *       "media": [
+         *         "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+         *       ],
+         *       "names": [
+         *         "drive-1/000.jpg"
+         *       ]
+         *     }
+         */
+        FileQuestion: {
+            /**
+             * Media
+             * @description Files' SHA-256, which is their media id
+             * @default []
+             */
+            media?: string[];
+            /**
+             * Names
+             * @description Frames' names
+             * @default []
+             */
+            names?: string[];
+            /**
+             * Videos
+             * @description Videos to push
+             * @default []
+             */
+            videos?: components["schemas"]["Video"][];
         };
         /** FittedBox */
         FittedBox: {
@@ -1726,6 +3870,21 @@ export interface components {
              * @description Null if none was given and no class has a size
              */
             class_id: number | null;
+        };
+        /** FlagCount */
+        FlagCount: {
+            /**
+             * Flag
+             * @description A reason, or `any`, or `none` for unflagged boxes
+             */
+            flag: string;
+            /** Boxes */
+            boxes: number;
+            /**
+             * Right
+             * @description Boxes that needed no correction
+             */
+            right: number;
         };
         /** Found */
         Found: {
@@ -1753,6 +3912,13 @@ export interface components {
             skipped: number;
             /** Done */
             done: number;
+            /**
+             * Approved
+             * @description Those of `done` that a reviewer accepted or fixed
+             */
+            approved: number;
+            /** Rejected */
+            rejected: number;
             /** Total */
             total: number;
         };
@@ -1767,7 +3933,7 @@ export interface components {
          * FrameStatus
          * @enum {string}
          */
-        FrameStatus: "detecting" | "todo" | "started" | "skipped" | "done";
+        FrameStatus: "detecting" | "todo" | "started" | "skipped" | "done" | "rejected";
         /** FrameSummary */
         FrameSummary: {
             /** Id */
@@ -1794,6 +3960,13 @@ export interface components {
             index: number | null;
             /** Error */
             error: string | null;
+            /** Approved */
+            approved: boolean;
+            /**
+             * Assigned To
+             * @description A member's id
+             */
+            assigned_to: number | null;
             /**
              * Object Count
              * @description Null until the frame has been fused
@@ -1894,6 +4067,31 @@ export interface components {
              */
             images: components["schemas"]["ImageOut"][];
         };
+        /** Health */
+        Health: {
+            /**
+             * Ok
+             * @description Whether every check passed
+             */
+            ok: boolean;
+            /**
+             * Checks
+             * @description For each part, "ok" or what is wrong
+             */
+            checks: {
+                [key: string]: string;
+            };
+        };
+        /** HourCount */
+        HourCount: {
+            /**
+             * At
+             * @description The start of an hour, in seconds since 1970
+             */
+            at: number;
+            /** Submissions */
+            submissions: number;
+        };
         /** ImageKey */
         ImageKey: {
             /** Frame Id */
@@ -1905,7 +4103,17 @@ export interface components {
              */
             camera?: number;
         };
-        /** ImageKeys */
+        /**
+         * ImageKeys
+         * @example {
+         *       "images": [
+         *         {
+         *           "camera": 0,
+         *           "frame_id": 12
+         *         }
+         *       ]
+         *     }
+         */
         ImageKeys: {
             /** Images */
             images: components["schemas"]["ImageKey"][];
@@ -1946,9 +4154,22 @@ export interface components {
         ImportReport: {
             /**
              * Format
+             * @description The format that was recognised
              * @default
              */
             format: string;
+            /**
+             * Dry Run
+             * @description If true, none of this was done
+             * @default false
+             */
+            dry_run: boolean;
+            /**
+             * Created
+             * @description Frames made from an archive's photos
+             * @default 0
+             */
+            created: number;
             /**
              * Imported
              * @description Frames that got labels or detections
@@ -2023,7 +4244,7 @@ export interface components {
             bks_size: number;
             /**
              * Prune
-             * @description Always empty: nothing suggests pruning yet
+             * @description Detectors that add next to nothing
              */
             prune: components["schemas"]["PrunePrompt"][];
         };
@@ -2046,7 +4267,121 @@ export interface components {
              */
             keep_checked?: boolean;
         };
+        /** Interval */
+        Interval: {
+            /** Value */
+            value: number;
+            /**
+             * Low
+             * @description Of a 95% interval that treats frames, not boxes, as the sample
+             */
+            low: number;
+            /** High */
+            high: number;
+        };
+        /** InvitationOut */
+        InvitationOut: {
+            /** Id */
+            id: number;
+            /** @description None for an administrator */
+            role: components["schemas"]["Role"] | null;
+            /** Note */
+            note: string;
+            /** Invited By */
+            invited_by: string;
+            /**
+             * Expires At
+             * @description Seconds since 1970
+             */
+            expires_at: number;
+        };
+        /** InvitationPreview */
+        InvitationPreview: {
+            /** Project Id */
+            project_id: number | null;
+            /**
+             * Project
+             * @description The project's name
+             */
+            project: string | null;
+            /** @description None for an administrator */
+            role: components["schemas"]["Role"] | null;
+            /** Invited By */
+            invited_by: string;
+        };
+        /** IssuedInvitation */
+        IssuedInvitation: {
+            /**
+             * Url
+             * @description Shown only now. It works once
+             */
+            url: string;
+            /**
+             * Expires At
+             * @description Seconds since 1970
+             */
+            expires_at: number;
+            /** Id */
+            id: number;
+            /** @description None for an administrator */
+            role: components["schemas"]["Role"] | null;
+            /** Note */
+            note: string;
+            /** Invited By */
+            invited_by: string;
+        };
+        /** IssuedToken */
+        IssuedToken: {
+            /**
+             * Id
+             * @description The token's SHA-256
+             */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Created At
+             * @description Seconds since 1970
+             */
+            created_at: number;
+            /** Expires At */
+            expires_at: number | null;
+            /**
+             * Token
+             * @description Shown only now
+             */
+            token: string;
+        };
         JsonValue: unknown;
+        /** Judged */
+        Judged: {
+            verdict: components["schemas"]["Verdict"];
+            /**
+             * Revision
+             * @description The frame's, once the verdict was given
+             */
+            revision: number;
+        };
+        /** KnownFiles */
+        KnownFiles: {
+            /**
+             * Media
+             * @description Those that you can push without uploading them
+             */
+            media: string[];
+            /**
+             * Frames
+             * @description For each name that is taken, the frame's media id
+             */
+            frames: {
+                [key: string]: string;
+            };
+            /**
+             * Videos
+             * @description Those that have been read to their end
+             */
+            videos: components["schemas"]["Video"][];
+        };
         /** LaneEntry */
         LaneEntry: {
             /** Frame Id */
@@ -2055,9 +4390,68 @@ export interface components {
              * Source
              * @enum {string}
              */
-            source: "checked" | "draft" | "interpolated";
+            source: "checked" | "draft" | "interpolated" | "rejected";
             /** Keyframe */
             keyframe: boolean;
+        };
+        /**
+         * LateDetections
+         * @example {
+         *       "frames": [
+         *         {
+         *           "detections": {
+         *             "mine": [
+         *               {
+         *                 "box": [
+         *                   10,
+         *                   20,
+         *                   110,
+         *                   80
+         *                 ],
+         *                 "label": "car",
+         *                 "score": 0.9
+         *               }
+         *             ]
+         *           },
+         *           "name": "drive-1/000.jpg"
+         *         }
+         *       ]
+         *     }
+         */
+        LateDetections: {
+            /**
+             * Frames
+             * @description Each has the `name` of an existing frame, and `detections` as in a push
+             */
+            frames: {
+                [key: string]: unknown;
+            }[];
+        };
+        /** Link */
+        Link: {
+            /**
+             * Url
+             * @description Shown only now. It works once
+             */
+            url: string;
+            /**
+             * Expires At
+             * @description Seconds since 1970
+             */
+            expires_at: number;
+        };
+        /**
+         * LinkToken
+         * @example {
+         *       "token": "fl_dGhpcyBpcyBvbmx5IGFuIGV4YW1wbGUsIG5vIHNlY3J"
+         *     }
+         */
+        LinkToken: {
+            /**
+             * Token
+             * @description What follows `#token=` in the link
+             */
+            token: string;
         };
         /** MapOut */
         MapOut: {
@@ -2073,7 +4467,12 @@ export interface components {
             /** Error */
             error: string | null;
         };
-        /** MapRequest */
+        /**
+         * MapRequest
+         * @example {
+         *       "threshold": 0.3
+         *     }
+         */
         MapRequest: {
             /**
              * Threshold
@@ -2109,6 +4508,86 @@ export interface components {
              */
             duplicates: number;
         };
+        /** Member */
+        Member: {
+            /**
+             * Detector Id
+             * @description The detector's id
+             */
+            detector_id: number;
+            /**
+             * Detector
+             * @description The detector's name
+             */
+            detector: string;
+            /**
+             * Frames
+             * @description Checked frames in the sample
+             */
+            frames: number;
+            /**
+             * Objects
+             * @description Checked objects in the sample
+             */
+            objects: number;
+            /** @description Null if no detector is much like it */
+            twin: components["schemas"]["Twin"] | null;
+            /**
+             * Only It Found
+             * @description Classes with none are left out
+             */
+            only_it_found: components["schemas"]["ClassFinds"][];
+            /** @description Null for an exact twin, and where it could not be estimated */
+            effort_change: components["schemas"]["EffortChange"] | null;
+            /**
+             * Seconds Per Frame
+             * @description The compute that pruning saves; null for an external detector
+             */
+            seconds_per_frame: number | null;
+            /**
+             * Compute Share
+             * @description Its share of the time of the bank's models
+             */
+            compute_share: number | null;
+            /**
+             * Sole Source Of
+             * @description Classes for whose sake it is never suggested
+             */
+            sole_source_of: string[];
+        };
+        /**
+         * MemberChange
+         * @example {
+         *       "role": "reviewer"
+         *     }
+         */
+        MemberChange: {
+            role: components["schemas"]["Role"];
+        };
+        /** MemberOut */
+        MemberOut: {
+            /**
+             * Id
+             * @description The user's id
+             */
+            id: number;
+            /** Name */
+            name: string;
+            role: components["schemas"]["Role"];
+            /** Disabled */
+            disabled: boolean;
+        };
+        /** Membership */
+        Membership: {
+            /** Project Id */
+            project_id: number;
+            /**
+             * Project
+             * @description The project's name
+             */
+            project: string;
+            role: components["schemas"]["Role"];
+        };
         /**
          * Merge
          * @description The track takes another's number. The two may not share a frame.
@@ -2124,7 +4603,13 @@ export interface components {
             /** Into */
             into: number;
         };
-        /** NewClass */
+        /**
+         * NewClass
+         * @example {
+         *       "color": "#4dabf7",
+         *       "name": "cyclist"
+         *     }
+         */
         NewClass: {
             /** Name */
             name: string;
@@ -2136,7 +4621,17 @@ export interface components {
              */
             attributes?: components["schemas"]["Attribute-Input"][] | null;
         };
-        /** NewDetector */
+        /**
+         * NewDetector
+         * @example {
+         *       "classes": [
+         *         "car",
+         *         "person"
+         *       ],
+         *       "kind": "external",
+         *       "name": "nightly"
+         *     }
+         */
         NewDetector: {
             /**
              * Name
@@ -2171,7 +4666,47 @@ export interface components {
              */
             on_cameras?: boolean;
         };
-        /** NewProject */
+        /**
+         * NewInvitation
+         * @example {
+         *       "days": 7,
+         *       "note": "Ada"
+         *     }
+         */
+        NewInvitation: {
+            /**
+             * Note
+             * @description Who it is for. Shown only in the list
+             */
+            note?: string | null;
+            /**
+             * Days
+             * @description How long it can be accepted
+             * @default 7
+             */
+            days?: number;
+        };
+        /**
+         * NewProject
+         * @example {
+         *       "classes": [
+         *         "car",
+         *         "person"
+         *       ],
+         *       "detectors": [
+         *         {
+         *           "classes": [
+         *             "car",
+         *             "person"
+         *           ],
+         *           "kind": "external",
+         *           "name": "ours"
+         *         }
+         *       ],
+         *       "kind": "image",
+         *       "name": "Streets"
+         *     }
+         */
         NewProject: {
             /** Name */
             name: string;
@@ -2214,8 +4749,44 @@ export interface components {
              * @default false
              */
             post_validation?: boolean;
+            /**
+             * Guidelines
+             * @description Plain text, which the editor shows
+             * @default
+             */
+            guidelines?: string;
         };
-        /** NewRound */
+        /**
+         * NewProjectInvitation
+         * @example {
+         *       "days": 7,
+         *       "note": "Ada",
+         *       "role": "annotator"
+         *     }
+         */
+        NewProjectInvitation: {
+            /**
+             * Note
+             * @description Who it is for. Shown only in the list
+             */
+            note?: string | null;
+            /**
+             * Days
+             * @description How long it can be accepted
+             * @default 7
+             */
+            days?: number;
+            /** @default annotator */
+            role?: components["schemas"]["Role"];
+        };
+        /**
+         * NewRound
+         * @example {
+         *       "name": "First tenth",
+         *       "percent": 10,
+         *       "strategy": "default"
+         *     }
+         */
         NewRound: {
             /**
              * Strategy
@@ -2260,10 +4831,90 @@ export interface components {
             /** Name */
             name?: string | null;
         };
+        /**
+         * NewToken
+         * @example {
+         *       "days": 90,
+         *       "name": "Nightly export"
+         *     }
+         */
+        NewToken: {
+            /**
+             * Name
+             * @description What it is for
+             */
+            name: string;
+            /**
+             * Days
+             * @description Left out, it lasts until revoked
+             */
+            days?: number | null;
+        };
         /** NewTrack */
         NewTrack: {
             /** Track */
             track: number;
+        };
+        /**
+         * NewWebhook
+         * @example {
+         *       "events": [
+         *         "batch.ready"
+         *       ],
+         *       "url": "https://ci.example.com/hooks/labels"
+         *     }
+         */
+        NewWebhook: {
+            /**
+             * Url
+             * @description It must lie under an address that the operator allows
+             */
+            url: string;
+            /**
+             * Events
+             * @description The events that it is sent; by default all
+             * @default [
+             *       "batch.ready",
+             *       "round.picked",
+             *       "round.finished",
+             *       "frame.approved",
+             *       "prune.prompt"
+             *     ]
+             */
+            events?: components["schemas"]["Event"][];
+        };
+        /** NuScenesTerms */
+        NuScenesTerms: {
+            /**
+             * Nds
+             * @description (5 mAP + the sum of max(0, 1 - error)) / (5 + known errors)
+             */
+            nds: number;
+            /**
+             * Least Nds
+             * @description The same over 10: the missing errors get no marks
+             */
+            least_nds: number;
+            /**
+             * Translation Error
+             * @description Metres, on the ground
+             */
+            translation_error: number | null;
+            /**
+             * Scale Error
+             * @description 1 - IoU, with centres and headings aligned
+             */
+            scale_error: number | null;
+            /**
+             * Orientation Error
+             * @description Radians
+             */
+            orientation_error: number | null;
+            /**
+             * Missing Errors
+             * @description The terms that the labels cannot supply
+             */
+            missing_errors: string[];
         };
         /**
          * ObjectIn
@@ -2354,6 +5005,13 @@ export interface components {
              */
             balance_of: ("detections" | "text") | null;
         };
+        /** Page[DeliveryOut] */
+        Page_DeliveryOut_: {
+            /** Items */
+            items: components["schemas"]["DeliveryOut"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /** Page[FrameSummary] */
         Page_FrameSummary_: {
             /** Items */
@@ -2382,6 +5040,27 @@ export interface components {
             /** Next Cursor */
             next_cursor: string | null;
         };
+        /** Page[RevisionOut] */
+        Page_RevisionOut_: {
+            /** Items */
+            items: components["schemas"]["RevisionOut"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[UserOut] */
+        Page_UserOut_: {
+            /** Items */
+            items: components["schemas"]["UserOut"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
+        /** Page[WaitingFrame] */
+        Page_WaitingFrame_: {
+            /** Items */
+            items: components["schemas"]["WaitingFrame"][];
+            /** Next Cursor */
+            next_cursor: string | null;
+        };
         /**
          * PairInsight
          * @description True objects, by which of two detectors found and named them rightly.
@@ -2401,6 +5080,95 @@ export interface components {
             neither: number;
             /** Disagreement */
             disagreement: number;
+        };
+        /**
+         * PasswordChange
+         * @example {
+         *       "current": "the one before it",
+         *       "password": "four unrelated words here"
+         *     }
+         */
+        PasswordChange: {
+            /**
+             * Current
+             * @description Needed if the account has a password
+             */
+            current?: string | null;
+            /**
+             * Password
+             * @description At least 10 characters
+             */
+            password: string;
+        };
+        /**
+         * PasswordReset
+         * @example {
+         *       "password": "four unrelated words here",
+         *       "token": "fl_dGhpcyBpcyBvbmx5IGFuIGV4YW1wbGUsIG5vIHNlY3J"
+         *     }
+         */
+        PasswordReset: {
+            /**
+             * Token
+             * @description What follows `#token=` in the link
+             */
+            token: string;
+            /**
+             * Password
+             * @description At least 10 characters
+             */
+            password: string;
+        };
+        /** Person */
+        Person: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+        };
+        /** PersonInsight */
+        PersonInsight: {
+            /**
+             * Id
+             * @description The user's
+             */
+            id: number;
+            /**
+             * Frames
+             * @description Different frames that they submitted
+             */
+            frames: number;
+            /** Submissions */
+            submissions: number;
+            /**
+             * Objects
+             * @description In their first submission of each frame
+             */
+            objects: number;
+            /**
+             * Active Seconds
+             * @description Over the submissions that were timed
+             */
+            active_seconds: number;
+            /** Seconds Per Submission */
+            seconds_per_submission: number | null;
+            /**
+             * Rejected
+             * @description Times that a reviewer sent their work back
+             */
+            rejected: number;
+            /**
+             * Fixed
+             * @description Times that a reviewer mended it
+             */
+            fixed: number;
+            /**
+             * Hours
+             * @description In the 30 days up to the project's last submission
+             */
+            hours: components["schemas"]["HourCount"][];
+            /** Name */
+            name: string;
         };
         /** PlayedBox */
         PlayedBox: {
@@ -2470,7 +5238,25 @@ export interface components {
              */
             stalled: components["schemas"]["Queue"][];
         };
-        /** ProjectChange */
+        /** ProgressPoint */
+        ProgressPoint: {
+            /**
+             * At
+             * @description Seconds since 1970
+             */
+            at: number;
+            /**
+             * Frames
+             * @description Checked by then, and not rejected since
+             */
+            frames: number;
+        };
+        /**
+         * ProjectChange
+         * @example {
+         *       "guidelines": "Box the whole car, mirrors included."
+         *     }
+         */
         ProjectChange: {
             /** Name */
             name?: string | null;
@@ -2481,6 +5267,13 @@ export interface components {
              * @description Show each box that is one vote short, enlarged, to the models that missed it
              */
             post_validation?: boolean | null;
+            /** Guidelines */
+            guidelines?: string | null;
+            /**
+             * Blind Share
+             * @description The share of frames that are served with no proposals
+             */
+            blind_share?: number | null;
         };
         /** ProjectOut */
         ProjectOut: {
@@ -2500,6 +5293,15 @@ export interface components {
             fusion: components["schemas"]["FusionSettings"];
             /** Post Validation */
             post_validation: boolean;
+            /** Guidelines */
+            guidelines: string;
+            /**
+             * Blind Share
+             * @description The share of frames that are served with no proposals
+             */
+            blind_share: number;
+            /** @description The caller's */
+            role: components["schemas"]["Role"];
         };
         /** ProjectSummary */
         ProjectSummary: {
@@ -2517,17 +5319,127 @@ export interface components {
             frames: components["schemas"]["FrameCounts"];
             /** Cover Media */
             cover_media: string | null;
+            /** @description The caller's */
+            role: components["schemas"]["Role"];
         };
         /** PrunePrompt */
         PrunePrompt: {
-            /** Detector */
+            /**
+             * Detector Id
+             * @description The detector's id
+             */
+            detector_id: number;
+            /**
+             * Detector
+             * @description The detector's name
+             */
             detector: string;
-            /** Reason */
+            /**
+             * Frames
+             * @description Checked frames in the sample
+             */
+            frames: number;
+            /**
+             * Objects
+             * @description Checked objects in the sample
+             */
+            objects: number;
+            /** @description Null if no detector is much like it */
+            twin: components["schemas"]["Twin"] | null;
+            /**
+             * Only It Found
+             * @description Classes with none are left out
+             */
+            only_it_found: components["schemas"]["ClassFinds"][];
+            /** @description Null for an exact twin, and where it could not be estimated */
+            effort_change: components["schemas"]["EffortChange"] | null;
+            /**
+             * Seconds Per Frame
+             * @description The compute that pruning saves; null for an external detector
+             */
+            seconds_per_frame: number | null;
+            /**
+             * Compute Share
+             * @description Its share of the time of the bank's models
+             */
+            compute_share: number | null;
+            /**
+             * Along With
+             * @description Suggested too, and gone as well in `effort_change`
+             */
+            along_with: string[];
+            /**
+             * Reason
+             * @description The evidence, in a sentence or two
+             */
             reason: string;
+            /**
+             * State
+             * @description The lead's answer so far
+             * @enum {string}
+             */
+            state: "open" | "snoozed" | "dismissed";
+            /**
+             * Snoozed Until
+             * @description Seconds since 1970
+             */
+            snoozed_until: number | null;
+        };
+        /** Pruning */
+        Pruning: {
+            /**
+             * Prompts
+             * @description Snoozed and dismissed ones too
+             */
+            prompts: components["schemas"]["PrunePrompt"][];
+            /**
+             * Detectors
+             * @description As of the last estimate; empty before the first
+             */
+            detectors: components["schemas"]["Member"][];
+            /**
+             * Diversity
+             * @description On the last estimate's sample
+             */
+            diversity: components["schemas"]["RecentPair"][];
+            /**
+             * Tolerance
+             * @description The most that counts as nothing. As a share of the whole bank's correction time: 0.02 is 2% more work
+             */
+            tolerance: number;
+            /**
+             * Frames To Next Estimate
+             * @description Submissions until the next estimate; null for a bank of fewer than two
+             */
+            frames_to_next_estimate: number | null;
         };
         /**
          * Push
          * @description A frame that does not validate becomes a FrameError, so that the rest are kept.
+         * @example {
+         *       "frames": [
+         *         {
+         *           "detections": {
+         *             "mine": [
+         *               {
+         *                 "box": [
+         *                   10,
+         *                   20,
+         *                   110,
+         *                   80
+         *                 ],
+         *                 "label": "car",
+         *                 "score": 0.9
+         *               }
+         *             ]
+         *           },
+         *           "index": 0,
+         *           "media": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
+         *           "name": "drive-1/000.jpg",
+         *           "scene": "drive-1"
+         *         }
+         *       ]
+         *     }
          */
         Push: {
             /** Frames */
@@ -2679,7 +5591,21 @@ export interface components {
             /** Vector */
             vector: number[];
         };
-        /** PushedVectors */
+        /**
+         * PushedVectors
+         * @example {
+         *       "vectors": [
+         *         {
+         *           "media": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
+         *           "vector": [
+         *             0.6,
+         *             0,
+         *             -0.8
+         *           ]
+         *         }
+         *       ]
+         *     }
+         */
         PushedVectors: {
             /** Vectors */
             vectors: components["schemas"]["PushedVector"][];
@@ -2689,6 +5615,52 @@ export interface components {
          * @enum {string}
          */
         Queue: "fusion" | "models";
+        /**
+         * Reason
+         * @enum {string}
+         */
+        Reason: "disputed_class" | "deleted" | "missing" | "displaced" | "unsupported" | "duplicate" | "unseen_flag";
+        /**
+         * RecentPair
+         * @description The sample's objects, by which of two detectors found and named them rightly.
+         */
+        RecentPair: {
+            /**
+             * First
+             * @description A detector's id
+             */
+            first: number;
+            /**
+             * Second
+             * @description Another detector's id
+             */
+            second: number;
+            /**
+             * Both
+             * @description Found by both
+             */
+            both: number;
+            /**
+             * Only First
+             * @description Found by the first and not the second
+             */
+            only_first: number;
+            /**
+             * Only Second
+             * @description Found by the second and not the first
+             */
+            only_second: number;
+            /**
+             * Neither
+             * @description Found by neither
+             */
+            neither: number;
+            /**
+             * Disagreement
+             * @description The share that just one of the two found
+             */
+            disagreement: number;
+        };
         /** Relabel */
         Relabel: {
             /**
@@ -2724,6 +5696,166 @@ export interface components {
              */
             size: number[];
         };
+        /**
+         * Restoration
+         * @example {
+         *       "base_revision": 3
+         *     }
+         */
+        Restoration: {
+            /**
+             * Base Version
+             * @description As for a draft. If given, a draft from another tab is not thrown away
+             */
+            base_version?: number | null;
+            /** Writer */
+            writer?: string | null;
+            /**
+             * Base Revision
+             * @description The frame's latest revision, as you saw it
+             */
+            base_revision: number;
+        };
+        /** ReviewOut */
+        ReviewOut: {
+            /**
+             * Revision
+             * @description The one judged. A fix is the one after it
+             */
+            revision: number;
+            verdict: components["schemas"]["Verdict"];
+            reviewer: components["schemas"]["Person"];
+            /**
+             * Created At
+             * @description Seconds since 1970
+             */
+            created_at: number;
+            /** Comments */
+            comments: components["schemas"]["Comment"][];
+        };
+        /** ReviewState */
+        ReviewState: {
+            /** Revision */
+            revision: number;
+            /** @description Null for imported labels */
+            annotator: components["schemas"]["Person"] | null;
+            /**
+             * May Approve
+             * @description Whether you may accept or fix it
+             */
+            may_approve: boolean;
+            /**
+             * Doubts
+             * @description Likely mistakes, the likeliest first
+             */
+            doubts: components["schemas"]["Doubt"][];
+            /**
+             * Reviews
+             * @description Earlier verdicts, the oldest first
+             */
+            reviews: components["schemas"]["ReviewOut"][];
+        };
+        /** ReviewTask */
+        ReviewTask: {
+            frame: components["schemas"]["TaskFrame"];
+            /**
+             * Objects
+             * @description The last revision, else the proposal
+             */
+            objects: components["schemas"]["TaskObject"][];
+            /**
+             * Candidates
+             * @description What fusion chose not to show
+             */
+            candidates: components["schemas"]["TaskObject"][];
+            draft: components["schemas"]["DraftOut"] | null;
+            /**
+             * Rejections
+             * @description Why it came back, if it is rejected
+             */
+            rejections: components["schemas"]["ReviewOut"][];
+            /**
+             * Upcoming Media
+             * @description Worth fetching ahead
+             */
+            upcoming_media: string | null;
+            /**
+             * Upcoming Photos
+             * @description That frame's cameras' media
+             */
+            upcoming_photos: string[];
+            review: components["schemas"]["ReviewState"];
+            /**
+             * Cursor
+             * @description Send it as `after` to pass this frame over
+             */
+            cursor: string;
+        };
+        /** RevisionDetail */
+        RevisionDetail: {
+            /** Number */
+            number: number;
+            kind: components["schemas"]["RevisionKind"];
+            author: components["schemas"]["Person"];
+            /**
+             * Created At
+             * @description Seconds since 1970
+             */
+            created_at: number;
+            /** Active Seconds */
+            active_seconds: number | null;
+            /**
+             * Restored From
+             * @description The revision that it repeats
+             */
+            restored_from: number | null;
+            /** Object Count */
+            object_count: number;
+            /**
+             * Reviews
+             * @description The verdicts on it, the oldest first
+             */
+            reviews: components["schemas"]["ReviewOut"][];
+            /** Objects */
+            objects: components["schemas"]["TaskObject"][];
+        };
+        /**
+         * RevisionKind
+         * @enum {string}
+         */
+        RevisionKind: "submitted" | "fixed" | "restored" | "imported" | "track_edit";
+        /** RevisionOut */
+        RevisionOut: {
+            /** Number */
+            number: number;
+            kind: components["schemas"]["RevisionKind"];
+            author: components["schemas"]["Person"];
+            /**
+             * Created At
+             * @description Seconds since 1970
+             */
+            created_at: number;
+            /** Active Seconds */
+            active_seconds: number | null;
+            /**
+             * Restored From
+             * @description The revision that it repeats
+             */
+            restored_from: number | null;
+            /** Object Count */
+            object_count: number;
+            /**
+             * Reviews
+             * @description The verdicts on it, the oldest first
+             */
+            reviews: components["schemas"]["ReviewOut"][];
+        };
+        /**
+         * Role
+         * @description Each role may do all that those before it may.
+         * @enum {string}
+         */
+        Role: "annotator" | "reviewer" | "lead";
         /** RoundOut */
         RoundOut: {
             /** Number */
@@ -2811,6 +5943,15 @@ export interface components {
          * @enum {string}
          */
         RoundState: "computing" | "failed" | "preview" | "applied" | "withdrawn";
+        /** RubberStamping */
+        RubberStamping: {
+            /** @description Shown frames, from the periods that had blind frames too */
+            seen: components["schemas"]["Arm"];
+            /** @description Blind frames */
+            unseen: components["schemas"]["Arm"];
+            /** @description Agreement when seen, less agreement when unseen */
+            gap: components["schemas"]["Interval"];
+        };
         /** SceneOut */
         SceneOut: {
             /** Name */
@@ -2826,7 +5967,40 @@ export interface components {
              */
             statuses: components["schemas"]["FrameStatus"][];
         };
-        /** Search */
+        /** ScoresOut */
+        ScoresOut: {
+            sources: components["schemas"]["Sources"];
+            /** Progress */
+            progress: components["schemas"]["ProgressPoint"][];
+            /**
+             * Classes
+             * @description In checked frames, commonest first
+             */
+            classes: components["schemas"]["ClassCount"][];
+            active_time: components["schemas"]["ActiveTime"];
+            effort: components["schemas"]["Effort"];
+            /** Calibration */
+            calibration: components["schemas"]["ConfidenceBin"][];
+            /** Flags */
+            flags: components["schemas"]["FlagCount"][];
+            /** @description Null without blind frames */
+            rubber_stamping: components["schemas"]["RubberStamping"] | null;
+            /** Speeds */
+            speeds: components["schemas"]["Speed"][];
+            accuracy: components["schemas"]["Accuracy"];
+            /**
+             * Current
+             * @description False while changed frames wait to be scored
+             */
+            current: boolean;
+        };
+        /**
+         * Search
+         * @example {
+         *       "limit": 20,
+         *       "text": "a cyclist at night"
+         *     }
+         */
         Search: {
             /** Text */
             text?: string | null;
@@ -2843,7 +6017,12 @@ export interface components {
              */
             left_only?: boolean;
         };
-        /** SelectionChange */
+        /**
+         * SelectionChange
+         * @example {
+         *       "detect_selected_only": true
+         *     }
+         */
         SelectionChange: {
             /** Detect Selected Only */
             detect_selected_only: boolean;
@@ -2864,10 +6043,26 @@ export interface components {
             /** Detect Selected Only */
             detect_selected_only: boolean;
         };
-        /** SignIn */
+        /**
+         * SignIn
+         * @example {
+         *       "name": "ada",
+         *       "password": "four unrelated words here"
+         *     }
+         */
         SignIn: {
-            /** Token */
-            token: string;
+            /**
+             * Name
+             * @description Upper and lower case are the same
+             */
+            name?: string | null;
+            /** Password */
+            password?: string | null;
+            /**
+             * Token
+             * @description Instead: a sign-in link's, or an API token
+             */
+            token?: string | null;
         };
         /** Source */
         Source: {
@@ -2879,6 +6074,36 @@ export interface components {
             score: number;
             /** Box */
             box: number[];
+        };
+        /**
+         * Sources
+         * @description Checked frames, by how their labels began. Only the first kind is scored for effort.
+         */
+        Sources: {
+            /** Shown */
+            shown: number;
+            /** Blind */
+            blind: number;
+            /** Imported */
+            imported: number;
+            /**
+             * Unopened
+             * @description Submitted by a script that never asked for a proposal
+             */
+            unopened: number;
+        };
+        /** Speed */
+        Speed: {
+            /**
+             * Id
+             * @description A detector that the server runs
+             */
+            id: number;
+            /**
+             * Seconds Per Frame
+             * @description The mean over checked frames
+             */
+            seconds_per_frame: number;
         };
         /**
          * Split
@@ -2893,12 +6118,40 @@ export interface components {
             /** Track */
             track: number;
         };
+        /** StoredBundle */
+        StoredBundle: {
+            /**
+             * Files
+             * @description One for each file, in the order sent
+             */
+            files: components["schemas"]["BundledFile"][];
+        };
         /** StoredMedia */
         StoredMedia: {
-            /** Id */
+            /**
+             * Id
+             * @description The SHA-256 of the bytes, in hexadecimal
+             */
             id: string;
         };
-        /** Submission */
+        /**
+         * Submission
+         * @example {
+         *       "base_revision": 0,
+         *       "objects": [
+         *         {
+         *           "box": [
+         *             40,
+         *             300,
+         *             180,
+         *             400
+         *           ],
+         *           "id": "0b9d6c1e-5a52-4c0e-9d0b-7f3a2c8e4d11",
+         *           "label": "car"
+         *         }
+         *       ]
+         *     }
+         */
         Submission: {
             /**
              * Base Version
@@ -2911,6 +6164,16 @@ export interface components {
             base_revision: number;
             /** Objects */
             objects: components["schemas"]["ObjectIn"][];
+            /**
+             * Active Seconds
+             * @description How long the person worked on it, without pauses
+             */
+            active_seconds?: number | null;
+            /**
+             * Looked At
+             * @description The objects that were inspected one by one. Left out: those `confirmed`
+             */
+            looked_at?: string[] | null;
         };
         /** Submitted */
         Submitted: {
@@ -2957,6 +6220,11 @@ export interface components {
             candidates: components["schemas"]["TaskObject"][];
             draft: components["schemas"]["DraftOut"] | null;
             /**
+             * Rejections
+             * @description Why it came back, if it is rejected
+             */
+            rejections: components["schemas"]["ReviewOut"][];
+            /**
              * Upcoming Media
              * @description Worth fetching ahead
              */
@@ -2999,6 +6267,21 @@ export interface components {
             previous_id: number | null;
             /** Next Id */
             next_id: number | null;
+            /**
+             * Approved
+             * @description A reviewer has passed its latest revision
+             */
+            approved: boolean;
+            /**
+             * Assigned To
+             * @description A user's id
+             */
+            assigned_to: number | null;
+            /**
+             * Blind
+             * @description It is to be labelled with no proposals
+             */
+            blind: boolean;
         };
         /** TaskObject */
         TaskObject: {
@@ -3032,6 +6315,23 @@ export interface components {
             sources: components["schemas"]["Source"][];
             origin: components["schemas"]["Origin"];
         };
+        /** TokenOut */
+        TokenOut: {
+            /**
+             * Id
+             * @description The token's SHA-256
+             */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Created At
+             * @description Seconds since 1970
+             */
+            created_at: number;
+            /** Expires At */
+            expires_at: number | null;
+        };
         /** TrackOut */
         TrackOut: {
             /** Track */
@@ -3054,6 +6354,230 @@ export interface components {
             /** Count */
             count: number;
         };
+        /**
+         * Twin
+         * @description The detector that finds most nearly the same objects.
+         */
+        Twin: {
+            /**
+             * Detector Id
+             * @description Its id
+             */
+            detector_id: number;
+            /**
+             * Detector
+             * @description Its name
+             */
+            detector: string;
+            /**
+             * Exact
+             * @description Whether the two gave the same boxes on every frame
+             */
+            exact: boolean;
+            /**
+             * Disagreement
+             * @description The share of objects that just one of the two found
+             */
+            disagreement: number;
+        };
+        /**
+         * UserChange
+         * @example {
+         *       "disabled": true
+         *     }
+         */
+        UserChange: {
+            /** Is Administrator */
+            is_administrator?: boolean | null;
+            /**
+             * Disabled
+             * @description Disabling ends their sessions, tokens, leases and assignments
+             */
+            disabled?: boolean | null;
+        };
+        /** UserOut */
+        UserOut: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Is Administrator */
+            is_administrator: boolean;
+            /**
+             * Has Password
+             * @description The first administrator starts without one
+             */
+            has_password: boolean;
+            /** Disabled */
+            disabled: boolean;
+            /**
+             * Built In
+             * @description The command line's account, always an administrator
+             */
+            built_in: boolean;
+            /** Projects */
+            projects: components["schemas"]["Membership"][];
+        };
+        /**
+         * Verdict
+         * @enum {string}
+         */
+        Verdict: "accepted" | "fixed" | "rejected";
+        /**
+         * VerdictIn
+         * @example {
+         *       "revision": 1,
+         *       "verdict": "accepted"
+         *     }
+         * @example {
+         *       "comments": [
+         *         {
+         *           "object_id": "0b5c7c0e-5a55-4c0b-9d53-0d6c1b1a7e11",
+         *           "text": "This is a truck"
+         *         },
+         *         {
+         *           "spot": [
+         *             412,
+         *             230
+         *           ],
+         *           "text": "A cyclist is missing"
+         *         }
+         *       ],
+         *       "revision": 1,
+         *       "verdict": "rejected"
+         *     }
+         */
+        VerdictIn: {
+            /**
+             * Base Version
+             * @description As for a draft. If given, a draft from another tab is not thrown away
+             */
+            base_version?: number | null;
+            /** Writer */
+            writer?: string | null;
+            /** @description `fixed` needs `objects`, and `rejected` a comment */
+            verdict: components["schemas"]["Verdict"];
+            /**
+             * Revision
+             * @description The one that is judged. It must be the frame's latest
+             */
+            revision: number;
+            /**
+             * Comments
+             * @description For the annotator
+             * @default []
+             */
+            comments?: components["schemas"]["CommentIn"][];
+            /**
+             * Objects
+             * @description All of the fixed frame's, as in a submission
+             */
+            objects?: components["schemas"]["ObjectIn"][] | null;
+            /**
+             * Overrule
+             * @description Needed to reject an approved frame, or to approve a rejected one
+             * @default false
+             */
+            overrule?: boolean;
+            /**
+             * Active Seconds
+             * @description How long the person worked on it, without pauses
+             */
+            active_seconds?: number | null;
+        };
+        /** Video */
+        Video: {
+            /**
+             * Digest
+             * @description The file's SHA-256
+             */
+            digest: string;
+            /**
+             * Name
+             * @description The name that it is pushed under
+             */
+            name: string;
+            /**
+             * Rate
+             * @description Frames a second, from a video
+             */
+            rate: number;
+        };
+        /** WaitingFrame */
+        WaitingFrame: {
+            /** Id */
+            id: number;
+            /** Name */
+            name: string;
+            /** Revision */
+            revision: number;
+            /** Media */
+            media: string;
+            annotator: components["schemas"]["Person"] | null;
+            /**
+             * Suspicion
+             * @description The sum of its doubts' weights; null until it is assessed
+             */
+            suspicion: number | null;
+            /**
+             * Reasons
+             * @description How many doubts of each kind, the weightiest first
+             */
+            reasons: {
+                [key: string]: number;
+            };
+        };
+        /**
+         * WebhookChange
+         * @example {
+         *       "events": [
+         *         "frame.approved"
+         *       ]
+         *     }
+         */
+        WebhookChange: {
+            /**
+             * Url
+             * @description Messages that still wait go to the new address
+             */
+            url?: string | null;
+            /**
+             * Events
+             * @description The events that it is sent; none pauses it
+             */
+            events?: components["schemas"]["Event"][] | null;
+        };
+        /** WebhookOut */
+        WebhookOut: {
+            /**
+             * Id
+             * @description The webhook's id
+             */
+            id: number;
+            /**
+             * Url
+             * @description Where its messages are posted
+             */
+            url: string;
+            /**
+             * Events
+             * @description The events that it is sent
+             */
+            events: components["schemas"]["Event"][];
+        };
+        /** Webhooks */
+        Webhooks: {
+            /**
+             * Items
+             * @description The oldest first
+             */
+            items: components["schemas"]["WebhookOut"][];
+            /**
+             * Allowed Addresses
+             * @description What the operator allows; none by default
+             */
+            allowed_addresses: string[];
+        };
         /** WorkerOut */
         WorkerOut: {
             /** Name */
@@ -3065,6 +6589,30 @@ export interface components {
             busy: boolean;
             /** Frames Per Second */
             frames_per_second: number | null;
+        };
+        /** Workload */
+        Workload: {
+            user: components["schemas"]["Person"];
+            /**
+             * Waiting
+             * @description Assigned, and not yet submitted
+             */
+            waiting: number;
+            /**
+             * Rejected
+             * @description Sent back, and not yet corrected
+             */
+            rejected: number;
+            /**
+             * Done
+             * @description Assigned, and submitted
+             */
+            done: number;
+            /**
+             * Scenes
+             * @description Assigned as a whole
+             */
+            scenes: number;
         };
     };
     responses: never;
@@ -3347,6 +6895,10 @@ export interface operations {
                 flagged?: boolean;
                 /** @description Only frames on which a detector failed */
                 failed?: boolean;
+                /** @description Submitted frames that are, or are not */
+                approved?: boolean | null;
+                /** @description Only frames assigned to this member */
+                assigned_to?: number | null;
                 /** @description Only frames whose name contains this */
                 search?: string | null;
                 scene?: string | null;
@@ -3462,6 +7014,7 @@ export interface operations {
     upload_media: {
         parameters: {
             query: {
+                /** @description The file's name, for messages */
                 name: string;
             };
             header?: never;
@@ -4123,6 +7676,107 @@ export interface operations {
             };
         };
     };
+    get_scores: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScoresOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_people: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PersonInsight"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    browse_bks: {
+        parameters: {
+            query?: {
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+                /** @description Rows with this class as a vote or a truth */
+                class_id?: number | null;
+                /** @description Rows in which detectors differ */
+                disagreeing?: boolean;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BksPage"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_export_formats: {
         parameters: {
             query?: never;
@@ -4157,10 +7811,96 @@ export interface operations {
     export_labels: {
         parameters: {
             query?: {
-                /** @description One of coco, kitti-object, kitti-tracking, nuscenes, openlabel */
+                /** @description One of coco, yolo, darknet, voc, cvat, cvat-video, label-studio, mot, kitti, kitti-tracking-2d, kitti-object, kitti-tracking, nuscenes, openlabel, replay */
                 format?: string | null;
                 /** @description Include the scans and photos */
                 media?: boolean;
+                /** @description Give each object's origin, who made it and when, and its detectors */
+                provenance?: boolean;
+                /** @description Only frames that a reviewer has approved */
+                approved?: boolean;
+                /** @description Only these scenes */
+                scenes?: string[];
+                /** @description Only frames named so; `*` stands for any text */
+                names?: string[];
+                /** @description Only these classes' objects; no frame is dropped */
+                classes?: string[];
+                /** @description Only frames submitted, or with `approved` also approved, at this time or later. ISO 8601; UTC unless it has an offset */
+                since?: string | null;
+                /** @description Only these rounds' picks */
+                rounds?: number[];
+                /** @description Only frames that these people submitted last */
+                annotators?: string[];
+                /** @description The share of scenes for validation */
+                val?: number;
+                /** @description The share of scenes for testing */
+                test?: number;
+                /** @description Only this part of the split */
+                subset?: ("train" | "val" | "test") | null;
+                /** @description For clients: a line break and the export's report, as JSON, follow the file. They show that it is whole, and must be cut off. A failure gives `detail` instead */
+                report?: boolean;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                    "application/zip": string;
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    report_export: {
+        parameters: {
+            query?: {
+                /** @description One of coco, yolo, darknet, voc, cvat, cvat-video, label-studio, mot, kitti, kitti-tracking-2d, kitti-object, kitti-tracking, nuscenes, openlabel, replay */
+                format?: string | null;
+                /** @description Include the scans and photos */
+                media?: boolean;
+                /** @description Give each object's origin, who made it and when, and its detectors */
+                provenance?: boolean;
+                /** @description Only frames that a reviewer has approved */
+                approved?: boolean;
+                /** @description Only these scenes */
+                scenes?: string[];
+                /** @description Only frames named so; `*` stands for any text */
+                names?: string[];
+                /** @description Only these classes' objects; no frame is dropped */
+                classes?: string[];
+                /** @description Only frames submitted, or with `approved` also approved, at this time or later. ISO 8601; UTC unless it has an offset */
+                since?: string | null;
+                /** @description Only these rounds' picks */
+                rounds?: number[];
+                /** @description Only frames that these people submitted last */
+                annotators?: string[];
+                /** @description The share of scenes for validation */
+                val?: number;
+                /** @description The share of scenes for testing */
+                test?: number;
+                /** @description Only this part of the split */
+                subset?: ("train" | "val" | "test") | null;
+                /** @description False only counts the frames, which is much quicker */
+                notes?: boolean;
             };
             header?: never;
             path: {
@@ -4175,7 +7915,9 @@ export interface operations {
                 headers: {
                     [name: string]: unknown;
                 };
-                content?: never;
+                content: {
+                    "application/json": components["schemas"]["ExportReport"];
+                };
             };
             /** @description Client Error */
             "4XX": {
@@ -4228,10 +7970,22 @@ export interface operations {
             query: {
                 /** @description Import detections, as this external detector's. It is added if new */
                 detector?: string | null;
+                /** @description If the files hold several: one of nuscenes, nuscenes-results, mmdet3d-info, openlabel, sustechpoints, replay, cvat, label-studio, bdd100k, coco, coco-results, labelme, voc, yolo, mot, mot-results, kitti-tracking, kitti-object */
+                format?: string | null;
+                /** @description Only report what would happen */
+                dry_run?: boolean;
                 /** @description Match only frames of this scene, or whose names begin with this */
                 within?: string | null;
+                /** @description Goes before each name in the files, and those of new frames: `task-2/` */
+                prefix?: string | null;
+                /** @description Make frames of an archive's photos */
+                photos?: boolean;
+                /** @description Each folder of those photos is a scene, even if it has no tracks */
+                scenes?: boolean;
                 /** @description Replace other labels on checked frames; their revisions are kept */
                 overwrite?: boolean;
+                /** @description Let fusion learn from these labels */
+                teach?: boolean;
                 /** @description The file's name, which may say which frame it is for */
                 name: string;
             };
@@ -5442,7 +9196,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Caller"];
+                    "application/json": components["schemas"]["Account"];
                 };
             };
             /** @description Client Error */
@@ -5475,7 +9229,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Caller"];
+                    "application/json": components["schemas"]["Account"];
                 };
             };
             /** @description Client Error */
@@ -5516,6 +9270,1547 @@ export interface operations {
             };
         };
     };
+    change_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_password_reset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AccountName"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reset_password: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["PasswordReset"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedToken"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description From the list of tokens */
+                token_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemberOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_member_role: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                user_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemberChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                user_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_invitations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    invite_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProjectInvitation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedInvitation"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    withdraw_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                invitation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationPreview"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    accept_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Acceptance"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Account"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    join_by_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LinkToken"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationPreview"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_administrator_invitations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InvitationOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    invite_administrator: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewInvitation"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedInvitation"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    withdraw_administrator_invitation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                invitation_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_users: {
+        parameters: {
+            query?: {
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_UserOut_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UserChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UserOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    issue_password_reset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Link"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_user_tokens: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TokenOut"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_user_token: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                user_id: number;
+                /** @description From the list of tokens */
+                token_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    next_review: {
+        parameters: {
+            query?: {
+                /** @description The `cursor` of a frame to pass over */
+                after?: string;
+                /** @description Only this person's work */
+                annotator?: number | null;
+                /** @description A frame that you hold comes first */
+                resume?: boolean;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewTask"];
+                };
+            };
+            /** @description No frame waits for you */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_review_queue: {
+        parameters: {
+            query?: {
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+                /** @description Only this person's work */
+                annotator?: number | null;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_WaitingFrame_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_review: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewState"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    give_verdict: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+                review_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VerdictIn"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Judged"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_workloads: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workload"][];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    assign_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Assignment"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assigned"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_revisions: {
+        parameters: {
+            query?: {
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                frame_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_RevisionOut_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_revision: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RevisionDetail"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    compare_revisions: {
+        parameters: {
+            query?: {
+                /** @description By default, the one before. 0 is the proposal */
+                since?: number | null;
+            };
+            header?: never;
+            path: {
+                frame_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comparison"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_revision: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                frame_id: number;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Restoration"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Submitted"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_pruning: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pruning"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer_prompt: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                detector_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Answer"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pruning"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_webhooks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Webhooks"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CreatedWebhook"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                webhook_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    change_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                webhook_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WebhookChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WebhookOut"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    send_test_event: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                webhook_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_deliveries: {
+        parameters: {
+            query?: {
+                /** @description A page's `next_cursor` */
+                cursor?: string;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+                webhook_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_DeliveryOut_"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resend_delivery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+                webhook_id: number;
+                delivery_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    push_batch: {
+        parameters: {
+            query?: {
+                /** @description Goes before each file's name, as `day-2/` */
+                prefix?: string | null;
+                /** @description The photos or scans make this scene */
+                scene?: string | null;
+                /** @description Whose results the `detections` parts hold */
+                detector?: string | null;
+                /** @description Frames a second, from a video */
+                rate?: number;
+            };
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "multipart/form-data": {
+                    /** @description Photos, scans or videos. A file's name is its frame's */
+                    media?: string[];
+                    /** @description Results in any format that import reads */
+                    detections?: string[];
+                    /**
+                     * @description JSON as for a push of frames, with each `name` a file's and no `media`
+                     * @example {"frames": [{"name": "000.jpg", "timestamp": 12.5}]}
+                     */
+                    frames?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BatchResult"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    push_detections: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LateDetections"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PushResult"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["StoredBundle"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    ask_about_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project_id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FileQuestion"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KnownFiles"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     health: {
         parameters: {
             query?: never;
@@ -5543,6 +10838,73 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_everything: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_metrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": components["schemas"]["Problem"];
                 };
             };
         };
