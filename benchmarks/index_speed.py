@@ -1,6 +1,6 @@
 """Indexing a folder in place, beside only hashing its files; and a backup of the result.
 
-    python -m benchmarks.index_speed [--photos 100000]
+python -m benchmarks.index_speed [--photos 100000]
 """
 
 import argparse

@@ -8,11 +8,10 @@ from fuselabel.errors import InputError
 from fuselabel.server.accounts.caller import Caller
 from fuselabel.server.batches.schemas import BundledFile, StoredBundle
 from fuselabel.server.context import Server
-from fuselabel.server.database.statements import insert_many
 from fuselabel.server.media.originals import media_id_of
 from fuselabel.server.media.service import keep_file, record_media, stored_ids
 from fuselabel.server.projects.setup import load_setup
-from fuselabel.server.team.models import Upload
+from fuselabel.server.team.media import note_uploads
 
 MAX_FILES = 1000
 
@@ -44,8 +43,5 @@ def add_bundle(server: Server, *, project_id: int, caller: Caller, body: bytes) 
             answers.append(BundledFile(id=media_id, error=None))
     with server.database.write() as session:
         record_media(session, rows)
-        if stored and not caller.is_administrator:
-            # As after a single upload, they may now read these files.
-            uploads = [{"media_id": media_id, "user_id": caller.id} for media_id in sorted(stored)]
-            insert_many(session, Upload, uploads, new_only=["media_id"])
+        note_uploads(session, caller=caller, media_ids=stored)
     return StoredBundle(files=answers)

@@ -28,7 +28,7 @@ from fuselabel.server.frames.videos import add_video, check_takes_videos
 from fuselabel.server.imports.routes import plain_file_name
 from fuselabel.server.imports.schemas import ImportOptions
 from fuselabel.server.imports.service import import_path
-from fuselabel.server.team.media import note_upload
+from fuselabel.server.team.media import note_uploads
 
 FRAMES_PER_TRANSACTION = 100
 MAX_FRAMES_PART_BYTES = 64 * 2**20
@@ -75,9 +75,10 @@ def add_batch(
             if isinstance(frame, FrameError):
                 result.errors.append(frame)
                 continue
-            note_upload(server.database, caller=caller, media_id=frame.media)
             own = {"name": name, "media": frame.media}
             bodies.append({"scene": frame.scene, "index": frame.index, **fields, **own})
+        with server.database.write() as session:
+            note_uploads(session, caller=caller, media_ids={body["media"] for body in bodies})
         result.add(_push(server, project_id, bodies, caller))
     result.errors += [FrameError(name, "no `media` part has this name") for name in listed]
     videos = [part for part in files if Path(part.file_name).suffix.lower() in video.SUFFIXES]

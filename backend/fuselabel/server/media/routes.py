@@ -17,7 +17,7 @@ from fuselabel.server.media.models import Media
 from fuselabel.server.media.originals import locate
 from fuselabel.server.media.scans import read_packed_scan, restore_thumbnail
 from fuselabel.server.media.store import Version
-from fuselabel.server.team.media import note_upload
+from fuselabel.server.team.media import note_uploads
 from fuselabel.server.web.dependencies import CurrentCaller, CurrentServer, MediaId
 
 router = APIRouter(tags=["media"])
@@ -62,7 +62,13 @@ async def upload_media(
     media_id = await run_in_threadpool(
         service.add_media, server.database, server.media, name=name, content=content
     )
-    await run_in_threadpool(note_upload, server.database, caller=caller, media_id=media_id)
+
+    def note_upload() -> None:
+        with server.database.write() as session:
+            note_uploads(session, caller=caller, media_ids=[media_id])
+
+    if not caller.is_administrator:
+        await run_in_threadpool(note_upload)
     return StoredMedia(id=media_id)
 
 

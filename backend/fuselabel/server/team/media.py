@@ -6,8 +6,6 @@ from sqlalchemy import ColumnElement, SQLColumnExpression, exists, or_, select, 
 from sqlalchemy.orm import Session, aliased
 
 from fuselabel.server.accounts.caller import Caller
-from fuselabel.server.database.connection import Database
-from fuselabel.server.database.dialects import upsert
 from fuselabel.server.database.statements import insert_many
 from fuselabel.server.media.models import Media
 from fuselabel.server.team.models import Member, ProjectMedia, Upload
@@ -42,8 +40,8 @@ def admit(session: Session, *, project_id: int, media_ids: Collection[str]) -> N
         insert_many(session, ProjectMedia, rows, new_only=["project_id"])
 
 
-def note_upload(database: Database, *, caller: Caller, media_id: str) -> None:
-    if not caller.is_administrator:
-        with database.write() as session:
-            row = {"media_id": media_id, "user_id": caller.id}
-            session.execute(upsert(session, Upload).on_conflict_do_nothing(), row)
+def note_uploads(session: Session, *, caller: Caller, media_ids: Collection[str]) -> None:
+    """Whoever has sent a file's bytes may read it."""
+    if media_ids and not caller.is_administrator:
+        rows = [{"media_id": media_id, "user_id": caller.id} for media_id in sorted(media_ids)]
+        insert_many(session, Upload, rows, new_only=["media_id"])
