@@ -90,3 +90,14 @@ def test_a_refused_photo_lends_its_detections_to_no_other(api, project, tmp_path
     assert api.open(old)["objects"] == []
     archive = ("detections.a", ("more.zip", zipped({"0.txt": "0 0.3 0.5 0.4 0.5 0.8"})))
     assert "send an archive alone" in batch(api, project, [results, archive]).json()["detail"]
+
+
+def test_a_refused_video_lends_its_detections_to_no_other(api, project, tmp_path):
+    def video(**options):
+        return ("media", ("a.mp4", write_video(tmp_path / "a.mp4", **options).read_bytes()))
+
+    batch(api, project, [video()])
+    last = api.frames(project)[-1]["name"]
+    results = ("detections.a", ("r.json", coco([last], score=0.9)))
+    answer = batch(api, project, [video(turn=180), results]).json()
+    assert (answer["detected"], bool(answer["errors"])) == (0, True)

@@ -166,10 +166,13 @@ def test_a_file_that_changes_or_goes_during_a_push_costs_only_itself(
         assert (report.created, [e.name for e in report.errors]) == (2, [f"{number}-1.jpg"])
 
 
-def test_detections_never_land_on_another_photo_of_the_same_name(remote, project, api, tmp_path):
+@pytest.mark.parametrize("other", [photo("tuesday"), b"cut short"], ids=["whole", "damaged"])
+def test_detections_never_land_on_another_photo_of_the_same_name(
+    remote, project, api, tmp_path, other
+):
     target = remote.project(project)
     target.push([NewFrame("1.jpg", photo("monday"))])
-    write_files(tmp_path, {"day/1.jpg": photo("tuesday"), "r.json": coco(["1.jpg"], score=0.5)})
+    write_files(tmp_path, {"day/1.jpg": other, "r.json": coco(["1.jpg"], score=0.5)})
     report = target.push_folder(tmp_path / "day", detections={"a": tmp_path / "r.json"})
     assert (len(report.errors), report.imports) == (1, {})
     assert api.next(project)["objects"] == []
@@ -216,7 +219,7 @@ def test_mistakes_are_named_and_a_project_is_not_made_twice(remote, proxy):
     with pytest.raises(errors.InputError, match="address"):
         fuselabel.Client("labels.example.com")
     proxy.calls.clear()
-    proxy.instead = lambda _: Response(status_code=504)
+    proxy.instead = lambda _: Response(status_code=503)
     with pytest.raises(UnreachableError):
         remote.create_project("Once")
     assert proxy.calls == ["projects"]

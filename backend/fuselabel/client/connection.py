@@ -36,8 +36,9 @@ ERRORS: dict[int, type[errors.FuselabelError]] = {
     422: errors.InputError,
     500: FailedCallError,
 }
-NOTHING_HAPPENED = (429, 503)
-GATEWAY_FAILED = (502, 504)
+NOTHING_HAPPENED = (429,)
+# A server that stops, or loses its database, answers 503 also where the commit went through.
+OUTCOME_UNKNOWN = (502, 503, 504)
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.5, 15
 TIMEOUT = httpx.Timeout(300, connect=10)
 # An import, or a video, is answered only once all of it has been read.
@@ -134,7 +135,7 @@ class Connection:
         self._has_answered, status = True, response.status_code
         if response.is_success:
             return
-        if status in (*NOTHING_HAPPENED, *GATEWAY_FAILED):
+        if status in (*NOTHING_HAPPENED, *OUTCOME_UNKNOWN):
             raise _BusyError(status)
         if response.is_redirect:
             # Following it could take the token to another host.

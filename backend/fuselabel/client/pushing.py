@@ -5,6 +5,7 @@ The server is the only record of what has been done, so a push that was cut shor
 
 import hashlib
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -29,6 +30,7 @@ from fuselabel.errors import InputError, TooLargeError
 FIRST_BATCH, LARGEST_BATCH = 16, 512
 HASHED_AT_ONCE = 16
 IDS_PER_QUESTION = 10_000
+POSSIBLE_NAME = re.compile(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,600}")
 MAX_FILE_BYTES = 512 * 2**20
 # A quarter of what the server takes in one request.
 BYTES_PER_PUSH = 16 * 2**20
@@ -165,6 +167,11 @@ class Pusher:
 
     def ask(self, **question: object) -> Known:
         return self.connection.call("POST", f"{self.path}/files/known", Known, json=question)
+
+    def has_any(self, names: Iterable[str]) -> bool:
+        """Whether the project has a frame of one of these names."""
+        possible = filter(POSSIBLE_NAME.fullmatch, names)
+        return any(self.ask(names=some).frames for some in in_batches(possible, IDS_PER_QUESTION))
 
     def send(self, route: str, frames: Iterable[bytes]) -> None:
         """In as many requests as their size needs."""

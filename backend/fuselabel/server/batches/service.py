@@ -82,19 +82,21 @@ def add_batch(
         result.add(_push(server, project_id, bodies, caller))
     result.errors += [FrameError(name, "no `media` part has this name") for name in listed]
     videos = [part for part in files if Path(part.file_name).suffix.lower() in video.SUFFIXES]
+    failed = set()
     for part in videos:
         name = prefix + part.file_name
         try:
             check_takes_videos(server, project_id=project_id)
-            result.add(
-                add_video(
-                    server, project_id=project_id, path=part.path, name=name, rate=options.rate
-                )
+            added = add_video(
+                server, project_id=project_id, path=part.path, name=name, rate=options.rate
             )
+            result.add(added)
+            if added.errors:
+                failed.add(name)
         except InputError as error:
             result.errors.append(FrameError(name, str(error).removeprefix(f"{name}: ")))
     # A frame that was refused must not lend its detections to another of the same name.
-    failed = {error.name for error in result.errors}
+    failed |= {error.name for error in result.errors}
     sent = {prefix + part.file_name for part in stills}
     for source, chosen in results:
         try:

@@ -81,14 +81,16 @@ class FolderPhotos:
         if count:
             yield PushResult(unchanged=count)
             return
-        total, last = PushResult(), None
+        last = None
         for batch in growing_batches(video_frames(self.server, path=path, name=name, rate=rate)):
             with self.server.database.write() as session:
                 result = add_frames(session, project_id=self.project_id, frames=batch)
-            total.add(result)
             last = batch[-1]
             yield result
-        if isinstance(last, PushedFrame) and not total.errors:
+            if result.errors:
+                # Another video has this name, and its scene must not take this one's frames.
+                return
+        if isinstance(last, PushedFrame):
             with self.server.database.write() as session:
                 row = folder_files.file_row(path, key, stamp, last.media, in_place=False)
                 replace_rows(session, FolderFile, [row])
