@@ -8,6 +8,8 @@ PAGE := backend/fuselabel/server/static/index.html
 MMDET3D_PYTHON := $(or $(FUSELABEL_MMDET3D_PYTHON),$(VENV)/mmdet3d/bin/python)
 SEAWEEDFS := $(or $(FUSELABEL_TEST_SEAWEEDFS),$(VENV)/seaweedfs/bin/weed)
 LABEL_STUDIO := $(VENV)/label-studio
+BENCHMARKS := server.growth editor_speed exchange_speed format_speed dataset_speed index_speed \
+  review_speed insights_speed scene_speed explore_speed
 FRONTEND_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
 
 .PHONY: up test test-slow test-mmdet3d bench lint format frontend api-types wheel system-packages
@@ -33,9 +35,8 @@ test-mmdet3d: .venv/.dev $(MMDET3D_PYTHON)
 
 bench: .venv/.dev $(PAGE) system-packages $(LABEL_STUDIO)/bin/uwsgi
 	"$(BIN)/python" -m benchmarks.server.beside --label-studio "$(LABEL_STUDIO)"
-	"$(BIN)/python" -m benchmarks.server.growth
-	"$(BIN)/python" -m benchmarks.editor_speed
-	"$(BIN)/python" -m benchmarks.exchange_speed
+	for name in $(BENCHMARKS); do "$(BIN)/python" -m benchmarks.$$name || exit 1; done
+	"$(BIN)/python" -m benchmarks.selection_speed --rows 19000 --scipy
 
 lint: .venv/.dev frontend/node_modules/.package-lock.json
 	"$(BIN)/ruff" check .

@@ -25,6 +25,7 @@ from benchmarks.server.workload import (
     next_and_submit_ms,
     print_table,
 )
+from tests.support.live import run
 from tests.support.services import PostgreSQL
 
 ANNOTATORS = 10
@@ -92,6 +93,7 @@ def main() -> None:
         for row in rows:
             name, ours, theirs = row
             row.append(ours / theirs if name.endswith("/s") else theirs / ours)
+    print(f"fuselabel --help: {median_ms(run, '--help', samples=5):.0f} ms\n")
     print_table(["", *results, *["times better"] * bool(options.label_studio)], rows)
 
 

@@ -53,17 +53,16 @@ def measure(server: Fuselabel, count: int) -> dict[str, float]:
         while response.read(2**20):
             pass
 
-    def catch_up(name: str, frames: int) -> None:
-        spent = seconds(server.wait_until_idle, project)
-        figures[f"background jobs after {name}, ms a frame"] = 1000 * spent / frames
-
     # The queue begins with the half that no import touches.
     server.push(project, range(len(checked), len(checked) + PAGE))
     waiting = [*range(len(checked) + PAGE, count), *checked]
     bulk("push", len(waiting), partial(server.push, project, waiting))
     labels = server.write_labels(checked)
     bulk("label import", len(checked), partial(seconds, server.import_labels, project, labels))
-    catch_up("both", count)
+    # The import has left the worker a refit, and frames to fuse and to score.
+    figures["next and submit while the worker refits, ms"] = sum(next_and_submit_ms(take, submit))
+    catch_up = seconds(server.wait_until_idle, project)
+    figures["background jobs left after both, ms a frame"] = 1000 * catch_up / count
     bulk("COCO export", len(checked), partial(seconds, download))
     figures["next, ms"], figures["submit, ms"] = next_and_submit_ms(take, submit)
     server.wait_until_idle(project)
