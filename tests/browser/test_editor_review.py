@@ -149,6 +149,52 @@ def test_a_verdict_on_a_frame_that_has_changed_is_not_given_and_keeps_its_commen
     assert (verdict["revision"], verdict["comments"][0]["text"]) == (2, "Look again")
 
 
+def test_a_fix_does_not_overrule_a_rejection_that_its_reviewer_has_not_seen(api, join):
+    street = Street(api, frames=1)
+    submit_with_a_slip(street)
+    page = join(street.id, "reviewer", "Rob")
+    editor = review(page, street.id)
+    editor.press("Tab", "1")
+    rejection = {"verdict": "rejected", "revision": 1, "comments": [{"text": "A bus is missing"}]}
+    api.call("PUT", f"/frames/{street.frames[0]}/reviews/{uuid.uuid4()}", rejection)
+    editor.button("Fix and accept").click()
+    expect(editor.banner.filter(has_text="Your verdict was not given")).to_be_visible()
+    expect(remarks(page)).to_contain_text("A bus is missing")
+    assert [entry["verdict"] for entry in verdicts(street)] == ["rejected"]
+
+    editor.button("Fix and accept").click()
+    expect(page.get_by_text("Nothing is left to review")).to_be_visible()
+    assert near(street.submitted(), CAR)["label"] == "car"
+
+
+def test_a_comment_whose_box_is_gone_can_be_read_and_cleared(api, page):
+    street = Street(api, frames=1)
+    submit_with_a_slip(street)
+    editor = review(page, street.id)
+    editor.draw(NEW_BOX)
+    editor.press("Shift+N")
+    page.keyboard.insert_text("Is this a car?")
+    editor.press("Escape", "Delete", "Control+Enter")
+    orphan = page.get_by_label("Comment on a box that is gone")
+    expect(orphan).to_have_value("Is this a car?")
+    orphan.clear()
+    editor.button("Accept instead").click()
+    expect(page.get_by_text("Nothing is left to review")).to_be_visible()
+    assert verdicts(street)[0]["comments"] == []
+
+
+def test_review_it_opens_the_frame_once_the_editor_has_given_it_back(api, page):
+    street = Street(api, frames=1)
+    submit_with_a_slip(street)
+    editor = Editor(page).open(street.id, street.frames[0])
+    editor.draw(NEW_BOX)
+    calls = []
+    page.on("request", lambda request: calls.append(request.url.rpartition("/")[2]))
+    page.get_by_role("link", name="Review it").click()
+    expect(editor.button("Fix and accept")).to_be_enabled()
+    assert calls.index("release") < calls.index("open")
+
+
 def test_a_skipped_frame_waits_and_a_deleted_box_can_be_put_back(api, page):
     street = Street(api, frames=2)
     for index in (0, 1):

@@ -4,6 +4,7 @@ import { COMMANDS, COMMENT_ID } from "../keys";
 import { setComment } from "../model/edits";
 import { useCommands, useEditor } from "../ui/context";
 import { Keys } from "../ui/Keys";
+import { MAX_COMMENT_LENGTH } from "./verdicts";
 
 export function CommentField({ about, ...props }: TextareaProps & { about: string }) {
   const { store } = useCommands();
@@ -13,7 +14,7 @@ export function CommentField({ about, ...props }: TextareaProps & { about: strin
   return (
     <Textarea
       readOnly={frozen}
-      maxLength={2000}
+      maxLength={MAX_COMMENT_LENGTH}
       value={text}
       onChange={({ target }) => setComment(store, about, target.value)}
       {...props}

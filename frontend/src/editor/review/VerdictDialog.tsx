@@ -1,5 +1,5 @@
 import { Button, Group, Modal, Stack, Text } from "@mantine/core";
-import type { KeyboardEvent } from "react";
+import { useState, type KeyboardEvent } from "react";
 
 import { chordOf } from "../keys";
 import { itemLook } from "../model/classes";
@@ -9,14 +9,17 @@ import { useCommands, useEditor } from "../ui/context";
 import { Keys } from "../ui/Keys";
 import { CommentField } from "./CommentField";
 import css from "./review.module.css";
-import { commentsOn, editsTo, type Judgement } from "./verdicts";
+import { commentsOn, editsTo, orphansOf, type Judgement } from "./verdicts";
 
 /** Shows what the annotator will read, before the frame goes back. */
 export function VerdictDialog({ task }: { task: Task }) {
   const { session, showOverlay } = useCommands();
   const work = useEditor((state) => state);
   const comments = commentsOn(task, work, "reject");
-  const onPlaces = comments.filter(({ object_id, spot }) => object_id ?? spot);
+  // Fixed on opening, so that a field stays while it is emptied and typed again.
+  const [orphans] = useState(() => orphansOf(task, work));
+  const inFields = new Set([WHOLE_FRAME, ...orphans].map((id) => work.comments.get(id)));
+  const listed = comments.filter((one) => one.object_id ?? one.spot ?? !inFields.has(one.text));
   const edited = editsTo(task, work.items).length > 0;
   const { annotator, may_approve } = task.review ?? {};
   const judge = (judgement: Judgement) => {
@@ -29,9 +32,10 @@ export function VerdictDialog({ task }: { task: Task }) {
     event.stopPropagation();
     if (comments.length && !event.repeat) judge("reject");
   };
-  const nameOf = (id: string | null | undefined) => {
-    const object = task.objects.find((one) => one.id === id);
-    return object ? itemLook(work.classes, itemFromWire(object)).name : "A spot";
+  const nameOf = ({ object_id, spot }: (typeof comments)[number]) => {
+    const object = task.objects.find((one) => one.id === object_id);
+    if (object) return itemLook(work.classes, itemFromWire(object)).name;
+    return spot ? "A spot" : "Whole frame";
   };
   return (
     <Modal
@@ -43,15 +47,23 @@ export function VerdictDialog({ task }: { task: Task }) {
       onClose={() => showOverlay(null)}
     >
       <Stack gap="sm" onKeyDown={onKeyDown}>
-        {onPlaces.length > 0 && (
+        {listed.length > 0 && (
           <ul className={css.toSend} aria-label="Comments to send">
-            {onPlaces.map(({ text, object_id }, index) => (
+            {listed.map((comment, index) => (
               <li key={index}>
-                <b>{nameOf(object_id)}</b> {text}
+                <b>{nameOf(comment)}</b> {comment.text}
               </li>
             ))}
           </ul>
         )}
+        {orphans.map((id) => (
+          <CommentField
+            key={id}
+            about={id}
+            label="Comment on a box that is gone"
+            description="Sent as a comment on the whole frame, unless you clear it."
+          />
+        ))}
         <CommentField
           about={WHOLE_FRAME}
           label="Comment on the whole frame"

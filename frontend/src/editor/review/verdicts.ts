@@ -12,6 +12,22 @@ export type Judgement = "pass" | "reject";
 type Comment = Schemas["CommentIn"];
 type Work = Pick<EditorState, "items" | "comments" | "classes">;
 
+/** The server's limits. */
+const MAX_COMMENTS = 200;
+export const MAX_COMMENT_LENGTH = 2000;
+
+/** The frame under review has a rejection that the reviewer has not been shown. */
+export const newlyRejected = ({ review, frame }: Task, now: Task) =>
+  review !== undefined &&
+  now.frame.status === "rejected" &&
+  (frame.status !== "rejected" || frame.revision !== now.frame.revision);
+
+/** The ids of the boxes that were commented on, and are neither submitted nor on screen now. */
+export function orphansOf(task: Task, { items, comments }: Work): string[] {
+  const known = new Set([WHOLE_FRAME, ...[...task.objects, ...items].map(({ id }) => id)]);
+  return [...comments.keys()].filter((id) => !known.has(id));
+}
+
 export const editsTo = (task: Task, items: readonly Item[]) =>
   diff(task.objects.map(itemFromWire), items);
 
@@ -34,6 +50,18 @@ function describeEdit({ classes }: Work, before: Item | null, after: Item | null
     .join(" ");
 }
 
+/** Sums up what is past the limit in one comment. Those that were typed come first, and so stay. */
+function withinLimit(comments: Comment[]): Comment[] {
+  if (comments.length <= MAX_COMMENTS) return comments;
+  const rest = comments.slice(MAX_COMMENTS - 1);
+  const counts = new Map<string, number>();
+  for (const { text } of rest) counts.set(text, (counts.get(text) ?? 0) + 1);
+  const lines = [...counts].map(([text, count]) => (count > 1 ? `${count} × ${text}` : text));
+  const letters = Array.from([`And ${rest.length} more:`, ...lines].join("\n"));
+  if (letters.length > MAX_COMMENT_LENGTH) letters.splice(MAX_COMMENT_LENGTH - 1, Infinity, "…");
+  return [...comments.slice(0, MAX_COMMENTS - 1), { text: letters.join("") }];
+}
+
 /**
  * What the annotator will read. A rejection changes no label, so each edit that has no comment
  * becomes one.
@@ -46,11 +74,12 @@ export function commentsOn(task: Task, work: Work, judgement: Judgement): Commen
     if (text) texts.set(id, text);
   }
   const judged = new Set(task.objects.map(({ id }) => id));
-  return [...texts].map(([id, text]) => {
+  const comments = [...texts].map(([id, text]) => {
     if (judged.has(id)) return { text, object_id: id };
     const drawn = id === WHOLE_FRAME ? undefined : work.items.find((item) => item.id === id);
     return drawn ? { text, spot: centreOf(drawn.shape) } : { text };
   });
+  return withinLimit(comments);
 }
 
 export function verdictOn(task: Task, work: Work, judgement: Judgement) {

@@ -48,6 +48,15 @@ export abstract class FrameSource {
   release(task: Task | null | Promise<Task | null>): void {
     const released = Promise.resolve(task).then((one) => one && this.server.release(one.frame.id));
     // A lease that is not given back expires by itself.
-    this.releasing = Promise.allSettled([this.releasing, released]).then(() => undefined);
+    this.waitFor(released);
+  }
+
+  /** Takes no frame until this has ended, however it ends. */
+  waitFor(work: Promise<unknown>): void {
+    this.releasing = Promise.allSettled([this.releasing, work]).then(() => undefined);
+  }
+
+  released(): Promise<unknown> {
+    return this.releasing;
   }
 }

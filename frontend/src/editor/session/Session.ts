@@ -2,7 +2,7 @@ import { v4 as uuid } from "uuid";
 
 import { ApiError } from "../../api/client";
 import { commit, createEditorStore, loadFrame } from "../model/store";
-import { verdictOn, type Judgement } from "../review/verdicts";
+import { newlyRejected, verdictOn, type Judgement } from "../review/verdicts";
 import { Activities } from "./Activities";
 import type { FrameSource } from "./FrameSource";
 import { LabelQueue } from "./LabelQueue";
@@ -28,6 +28,11 @@ export interface Job {
 
 /** Work that follows a new frame waits this long, so that it does not hold up the drawing. */
 export const DRAWING_MS = 50;
+/** A session waits no longer for the one before it, whose requests may hang. */
+const HANDOVER_MS = 5_000;
+
+/** Settles when this tab's last session has saved its draft and given its frame back. */
+let handover: Promise<unknown> = Promise.resolve();
 
 /** Takes one person through a project's frames: opens, saves, submits, judges and skips them. */
 export class Session {
@@ -73,6 +78,7 @@ export class Session {
   /** Begins saving edits. Returns the function that saves the last and gives the frame back. */
   start(): () => void {
     this.activities.stopped = false;
+    this.frames.waitFor(handover);
     const unsubscribe = this.editor.subscribe(({ items, evidence }, before) => {
       if (items === before.items) return;
       this.versions.save();
@@ -86,12 +92,14 @@ export class Session {
       unsubscribe();
       this.giveUp();
       this.rest();
-      void this.activities.running.then(async () => {
+      const stopped = this.activities.running.then(async () => {
         await this.flush();
         if (this.active) return;
         this.versions.pause();
         this.frames.release(this.state.getState().task);
+        await this.frames.released();
       });
+      handover = Promise.race([stopped, new Promise((end) => setTimeout(end, HANDOVER_MS))]);
     };
   }
 
@@ -157,11 +165,13 @@ export class Session {
   }
 
   resolve(keep: "mine" | "theirs"): Promise<void> {
-    const { conflict } = this.state.getState();
+    const { conflict, task: seen } = this.state.getState();
     if (!conflict) return this.activities.running;
     return this.activities.run("resolving", async () => {
       const task = await this.versions.resolve(conflict, keep);
-      if (keep === "mine" && conflict.submitting) await this.handIn(task, "pass");
+      if (keep !== "mine" || !conflict.submitting) return;
+      if (!seen || !newlyRejected(seen, task)) return this.handIn(task, "pass");
+      if (await this.versions.mayLeave()) await this.showOvertaken(task.frame.id);
     });
   }
 
@@ -239,6 +249,11 @@ export class Session {
     await this.show(await this.activities.persist(() => this.frames.open(frameId)));
   }
 
+  private async showOvertaken(frameId: number): Promise<void> {
+    await this.reload(frameId);
+    this.state.setState({ overtaken: true });
+  }
+
   private async moveTo(frameId: number): Promise<boolean> {
     const { task: before } = this.state.getState();
     if (frameId === before?.frame.id || !(await this.versions.mayLeave())) return false;
@@ -264,11 +279,13 @@ export class Session {
       return this.server.judge(id, key, { ...verdict, ...seen, active_seconds });
     };
     if (verdict && verdict.verdict !== "fixed") {
-      if (!(await this.versions.passVerdict(task, send))) {
-        await this.reload(id);
-        return this.state.setState({ overtaken: true });
-      }
-    } else if (!(await this.versions.handIn(task, send))) return;
+      if (!(await this.versions.passVerdict(task, send))) return this.showOvertaken(id);
+    } else if (!(await this.versions.handIn(task, send))) {
+      if (this.state.getState().conflict) return;
+      // The fix comes back as the draft, so it must reach the server first.
+      if (await this.versions.mayLeave()) await this.showOvertaken(id);
+      return;
+    }
     this.worklog.forget();
     const status = verdict?.verdict === "rejected" ? "rejected" : "done";
     this.state.setState({ save: SAVED, finished: { id, status } });

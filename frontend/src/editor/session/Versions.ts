@@ -1,5 +1,6 @@
 import { sameItems } from "../model/item";
 import { commit, type EditorStore } from "../model/store";
+import { newlyRejected } from "../review/verdicts";
 import type { Activities } from "./Activities";
 import { DraftSaver } from "./DraftSaver";
 import type { FrameSource } from "./FrameSource";
@@ -77,12 +78,17 @@ export class Versions {
     return !this.saver?.pending;
   }
 
-  /** Sends the objects as the next revision. Says whether they were taken, or met a conflict. */
+  /**
+   * Sends the objects as the next revision, and says whether they were taken. If not, there is a
+   * conflict, unless a reviewer's fix has only met someone else's rejection.
+   */
   handIn(task: Task, send: Send): Promise<boolean> {
     return this.deliver(task, send, async () => {
       // Accepting a proposal as it stands is also a version that must not be lost.
       if (!this.saver?.pending) this.save();
       const theirs = await this.reopen(task);
+      const sameRevision = theirs.frame.revision === task.frame.revision;
+      if (sameRevision && newlyRejected(task, theirs)) return this.saver?.resume();
       this.state.setState({ conflict: { theirs, submitting: true, leftover: null } });
     });
   }

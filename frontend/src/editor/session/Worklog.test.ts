@@ -7,10 +7,13 @@ import { Worklog } from "./Worklog";
 
 const frame = { id: 7, media: "photo" };
 
-function setUp(entries = new Map<string, string>(), userId = 1) {
+function setUp(entries = new Map<string, string>(), userId = 1, disk = { full: false }) {
   const storage = {
     getItem: (key: string) => entries.get(key) ?? null,
-    setItem: (key: string, value: string) => void entries.set(key, value),
+    setItem: (key: string, value: string) => {
+      if (disk.full) throw new DOMException("Full", "QuotaExceededError");
+      entries.set(key, value);
+    },
   } as Storage;
   let now = 0;
   const store = storeWith([item("a"), item("b"), item("c")]);
@@ -57,6 +60,23 @@ test("it comes back after a reload, to the same person only, until the frame is 
   expect(again.log.summary().active_seconds).toBe(3);
   again.log.forget();
   expect(setUp(entries).log.summary().active_seconds).toBe(0);
+});
+
+test("a comment that a full storage refuses comes back, and is written once there is room", () => {
+  const disk = { full: true };
+  const { log, store, entries } = setUp(undefined, 1, disk);
+  setComment(store, "a", "Too wide");
+  for (const next of [{ id: 8, media: "photo" }, frame]) {
+    log.close();
+    loadFrame(store, { items: [], candidates: [], evidence: new Map() });
+    log.open(next);
+    expect(log.atRisk).toBe(true);
+  }
+  expect(store.getState().comments.get("a")).toBe("Too wide");
+  disk.full = false;
+  log.pause();
+  expect(log.atRisk).toBe(false);
+  expect([...entries.values()].join()).toContain("Too wide");
 });
 
 test("a comment outlasts any number of other frames", () => {

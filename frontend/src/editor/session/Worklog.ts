@@ -20,6 +20,9 @@ interface Entry {
   readonly comments: readonly (readonly [string, string])[];
 }
 
+/** By storage key and frame: what a full storage refused. It lasts as long as the tab. */
+const refused = new Map<string, Map<number, Entry>>();
+
 /**
  * What one person did on a frame besides editing: the time spent, the objects looked at, and a
  * reviewer's unsent comments. The browser keeps it until the frame is handed in.
@@ -31,8 +34,7 @@ export class Worklog {
   /** When the person last did something; null while the tab is hidden. */
   private last: number | null = null;
   private keptAt = 0;
-  /** The comments are only on screen: the browser's storage is full. */
-  atRisk = false;
+  private readonly unwritten: Map<number, Entry>;
 
   constructor(
     private readonly storage: Storage,
@@ -40,10 +42,17 @@ export class Worklog {
     private readonly editor: EditorStore,
     private readonly clock = () => performance.now(),
   ) {
+    this.unwritten = refused.get(key) ?? new Map<number, Entry>();
+    refused.set(key, this.unwritten);
     editor.subscribe(({ selection, comments }, before) => {
       if (selection !== before.selection && this.last !== null) this.count(before.selection);
       if (comments !== before.comments) this.keep([...comments]);
     });
+  }
+
+  /** Some comments, on this frame or another, are only in memory: the browser's storage is full. */
+  get atRisk(): boolean {
+    return [...this.unwritten.values()].some(({ comments }) => comments.length);
   }
 
   /** Takes up the frame that the editor has just loaded, where it was left. */
@@ -51,7 +60,6 @@ export class Worklog {
     const kept = this.find(frame);
     if (kept?.comments.length) this.editor.setState({ comments: new Map(kept.comments) });
     this.frame = frame;
-    this.atRisk = false;
     this.ms = kept?.ms ?? 0;
     this.looks = new Map(kept?.lookedAt.map((id) => [id, LOOK_MS]));
     if (this.last !== null) this.last = this.clock();
@@ -77,7 +85,10 @@ export class Worklog {
 
   /** Leaves the frame for good. */
   forget(): void {
-    if (this.frame) this.write(this.others());
+    if (!this.frame) return;
+    const { id } = this.frame;
+    this.unwritten.delete(id);
+    this.write(this.stored().filter(({ frameId }) => frameId !== id));
     this.frame = null;
   }
 
@@ -107,8 +118,8 @@ export class Worklog {
     const comments = typed ?? this.find(this.frame)?.comments ?? [];
     const entry = { frameId, media, ms: this.ms, lookedAt: this.lookedAt(), comments };
     const worthKeeping = (one: Entry, age: number) => age < KEPT_FRAMES || one.comments.length;
-    const written = this.write([entry, ...this.others()].filter(worthKeeping));
-    if (typed) this.atRisk = !written;
+    if (this.write([entry, ...this.others()].filter(worthKeeping))) this.unwritten.clear();
+    else if (typed || this.unwritten.has(frameId)) this.unwritten.set(frameId, entry);
   }
 
   private find({ id, media }: Frame): Entry | undefined {
@@ -120,6 +131,11 @@ export class Worklog {
   }
 
   private read(): Entry[] {
+    const current = this.stored().filter(({ frameId }) => !this.unwritten.has(frameId));
+    return [...this.unwritten.values(), ...current];
+  }
+
+  private stored(): Entry[] {
     return JSON.parse(this.storage.getItem(this.key) ?? "[]") as Entry[];
   }
 

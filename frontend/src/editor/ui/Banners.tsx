@@ -34,6 +34,14 @@ export function BusyBar() {
   );
 }
 
+const STORAGE_FULL = "This browser's storage is full, so keep the tab open.";
+
+/** Comments are part of the editor's state, so this is read again whenever they change. */
+function useCommentsAtRisk(): boolean {
+  const { worklog } = useCommands().session;
+  return useEditor(() => worklog.atRisk);
+}
+
 /** What the person must know about the frame on screen. */
 export function Banners({ children }: { children: ReactNode }) {
   const overtaken = useSession((state) => state.overtaken);
@@ -47,11 +55,15 @@ export function Banners({ children }: { children: ReactNode }) {
   const trouble = useSession(
     ({ trouble, save: { status } }) => trouble ?? (status.kind === "failing" ? status.error : null),
   );
+  const commentsAtRisk = useCommentsAtRisk();
   if (!frame) return null;
   return (
     <div className={css.banners}>
       {conflict && <ConflictBanner conflict={conflict} />}
       {trouble && trouble.status !== 409 && <TroubleBanner error={trouble} />}
+      {commentsAtRisk && (
+        <Banner title="Your unsent comments are not stored." text={STORAGE_FULL} />
+      )}
       {heldBy && !conflict && (
         <Banner
           title={
@@ -103,10 +115,9 @@ function TroubleBanner({ error }: { error: ApiError }) {
   const { session } = useCommands();
   const { pathname, search } = useLocation();
   const activity = useSession((state) => state.activity);
-  const atRisk = useSession((state) => state.save.atRisk);
-  const kept = atRisk
-    ? "This browser's storage is full, so keep the tab open."
-    : "Your work is kept in this browser.";
+  const commentsAtRisk = useCommentsAtRisk();
+  const atRisk = useSession((state) => state.save.atRisk) || commentsAtRisk;
+  const kept = atRisk ? STORAGE_FULL : "Your work is kept in this browser.";
   if (error.status === 401) {
     return (
       <Banner title="You are signed out." text={kept}>

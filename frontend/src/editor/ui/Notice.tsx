@@ -36,9 +36,9 @@ export function LinkButton({ to, children }: { to: string; children: ReactNode }
 }
 
 export function Failure({ error, exit }: { error: Error; exit: string }) {
-  const { pathname } = useLocation();
+  const { pathname, search } = useLocation();
   const status = error instanceof ApiError ? error.status : 0;
-  if (status === 401) return <Navigate to={signInPath(pathname)} replace />;
+  if (status === 401) return <Navigate to={signInPath(pathname + search)} replace />;
   return (
     <Notice
       icon={<IconAlertTriangle size={30} />}
