@@ -51,20 +51,20 @@ def import_files(
         **{"scenes": scenes, "photos": not no_photos, "overwrite": overwrite},
         "teach": not no_teaching,
     }
+    if create and dry_run:
+        raise InputError("A dry run changes nothing, so it needs a project that exists.")
     if remote.is_remote(url, data):
         from fuselabel.client import Client
 
-        if create and dry_run:
-            raise InputError("A dry run changes nothing, so it needs a project that exists.")
         with Client(url) as client:
             target = remote.find_or_create(
                 client, project, create=create, kind="image", models=False
             )
             with remote.progress_bar("importing", of_bytes=True) as progress:
                 report = target.import_files(source, **options, prefix=prefix, progress=progress)
-    elif create:
-        raise InputError("--create needs a running server: give --url, or set FUSELABEL_URL.")
     else:
+        if create:
+            _create_here(project, data)
         with remote.progress_bar("importing", of_bytes=True):
             report = _import_here(source, project, data, options | {"prefix": prefix or None})
     remote.say(
@@ -81,6 +81,22 @@ def import_files(
     )
     if report.errors or not (report.imported or report.unchanged or report.kept):
         raise typer.Exit(1)
+
+
+def _create_here(name: str | None, data: Path | None) -> None:
+    from pydantic import ValidationError
+
+    from fuselabel.server.projects.schemas import NewProject
+    from fuselabel.server.projects.service import create_project, projects_called
+
+    try:
+        new = NewProject(name=name or "", detectors=[])
+    except ValidationError as error:
+        raise InputError(f"--create needs --project NAME: {describe(error.errors())}") from None
+    with open_server(read_settings(data)).database.write() as session:
+        if not projects_called(session, name_or_id=new.name):
+            create_project(session, new=new, default_bank=False)
+            remote.say([f"Created the project {new.name}."])
 
 
 def _import_here(

@@ -88,10 +88,16 @@ def delete_project(session: Session, *, project_id: int) -> None:
     session.execute(delete(Project).where(Project.id == project_id))
 
 
+def projects_called(session: Session, *, name_or_id: str | None) -> dict[int, str]:
+    """Their names by id. With no name, all projects."""
+    rows = session.execute(select(Project.id, Project.name).order_by(Project.id))
+    return {i: name for i, name in rows if name_or_id in (None, name, str(i))}
+
+
 def find_project(session: Session, *, name_or_id: str | None) -> Setup:
-    names = dict(session.execute(select(Project.id, Project.name).order_by(Project.id)).all())
-    matches = [i for i, name in names.items() if name_or_id in (None, name, str(i))]
+    matches = list(projects_called(session, name_or_id=name_or_id))
     if len(matches) != 1:
+        names = projects_called(session, name_or_id=None)
         choices = ", ".join(f"{i} ({name})" for i, name in names.items())
         none = "There is no project here; is --data the server's folder?"
         raise InputError(f"Choose one project with --project: {choices}." if names else none)
