@@ -4,9 +4,10 @@ import pytest
 from sqlalchemy import select
 
 from fuselabel import fusion
+from fuselabel.cli.importing import import_files
 from fuselabel.fusion.tallies import BACKGROUND, Table
 from fuselabel.server.learning.models import FittedModel, Lesson
-from tests.server.test_tracks import edit_track
+from tests.server.scene_helpers import edit_track
 from tests.support.api import detection, drawn
 from tests.support.datasets import (
     CAR_BOX,
@@ -53,6 +54,15 @@ def test_a_cvat_export_fills_an_empty_project_as_its_dry_run_says(api, empty):
     assert labels_of(api, empty)[0][0]["attributes"] == {"occluded": True, "paint": "blue"}
     again = imported(api, empty, files)
     assert (again["created"], again["imported"], again["unchanged"]) == (0, 0, 2)
+
+
+@on_sqlite
+def test_the_command_creates_its_project_once_with_no_server_running(api, server, tmp_path):
+    folder = write_files(tmp_path / "cvat", cvat_video())
+    for _ in range(2):
+        import_files(folder, project="Roads", create=True, data=server.settings.data_dir)
+    [project] = api.get("/projects")["items"]
+    assert (project["name"], len(api.export(project["id"])["annotations"])) == ("Roads", 3)
 
 
 @on_sqlite
