@@ -158,7 +158,7 @@ def test_a_file_that_changes_or_goes_during_a_push_costs_only_itself(
         folder = write_files(tmp_path / str(number), files)
 
         def after_hashing(route, meddle=meddle, path=folder / f"{number}-1.jpg"):
-            if route == "known":
+            if route == "known" and path.exists():
                 meddle(path)
 
         proxy.instead = after_hashing
