@@ -204,9 +204,8 @@ class Project:
         report = self._pusher().push(local, total=len(local), workers=workers, progress=progress)
         report.notes += local.lidar.notes if local.lidar else ()
         sources: dict[str | None, PathLike] = {None: folder} if labels and local.has_labels else {}
-        is_taken = any("with a different file" in error.message for error in report.errors)
-        # A file that could not be sent was never compared with the frame of its name.
-        if is_taken or self._pusher().has_any(error.name for error in report.errors):
+        # The frame that has a failed file's name may show another picture.
+        if self._pusher().has_any(error.name for error in report.errors):
             report.notes.append("A prefix keeps these files apart from the frames of their names")
             if detections or sources:
                 report.notes.append("No boxes were imported, as they could land on those frames")

@@ -13,11 +13,11 @@ from fuselabel.formats.files import name_below
 from fuselabel.server.batching import batches
 from fuselabel.server.context import Server
 from fuselabel.server.database.dialects import replace_rows
-from fuselabel.server.frames.batches import growing_batches
-from fuselabel.server.frames.files import named_frame, video_frames
+from fuselabel.server.frames.files import named_frame
 from fuselabel.server.frames.ingest import add_frames
 from fuselabel.server.frames.models import Frame
 from fuselabel.server.frames.schemas import FrameError, PushedFrame, PushResult
+from fuselabel.server.frames.videos import add_stills
 from fuselabel.server.media import folder_files
 from fuselabel.server.media.models import FolderFile
 from fuselabel.server.projects.setup import lock_project
@@ -82,14 +82,11 @@ class FolderPhotos:
             yield PushResult(unchanged=count)
             return
         last = None
-        for batch in growing_batches(video_frames(self.server, path=path, name=name, rate=rate)):
-            with self.server.database.write() as session:
-                result = add_frames(session, project_id=self.project_id, frames=batch)
-            last = batch[-1]
+        for batch, result in add_stills(
+            self.server, project_id=self.project_id, path=path, name=name, rate=rate
+        ):
+            last = None if result.errors else batch[-1]
             yield result
-            if result.errors:
-                # Another video has this name, and its scene must not take this one's frames.
-                return
         if isinstance(last, PushedFrame):
             with self.server.database.write() as session:
                 row = folder_files.file_row(path, key, stamp, last.media, in_place=False)
